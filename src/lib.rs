@@ -1,0 +1,1 @@
+//! Answers program synthesis (SyGuS) queries, and learns online which solver to try and for how long.
