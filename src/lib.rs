@@ -1,1 +1,2 @@
 //! Answers program synthesis (SyGuS) queries, and learns online which solver to try and for how long.
+pub mod select;
