@@ -1,2 +1,4 @@
 //! Answers program synthesis (SyGuS) queries, and learns online which solver to try and for how long.
+pub mod portfolio;
 pub mod select;
+pub mod sys;

@@ -45,23 +45,42 @@ impl History {
         }
     }
 
-    /// Learns from a record, in place of any earlier copy of it. A record with no runs is ignored.
-    pub fn insert(&mut self, record: &Record) -> Result<(), Error> {
+    /// Whether `insert` would change anything, or why it would refuse.
+    pub fn is_news(&self, record: &Record) -> Result<bool, Error> {
         self.check_features(&record.features)?;
         check_amount("the time budget", record.time_limit)?;
         check_amount("the cost budget", record.cost_limit)?;
-        if record.runs.is_empty() {
+        Ok(match self.position(record.stamp) {
+            Ok(index) => record.supersedes(&self.records[index]),
+            Err(index) => !record.runs.is_empty() && (index > 0 || self.len() < MAX_RECORDS),
+        })
+    }
+
+    /// Learns from a record, in place of any earlier copy of it. A record with no runs is ignored.
+    pub fn insert(&mut self, record: &Record) -> Result<(), Error> {
+        self.adopt(record.clone())
+    }
+
+    pub(super) fn adopt(&mut self, record: Record) -> Result<(), Error> {
+        if !self.is_news(&record)? {
             return Ok(());
         }
-        match self.records.binary_search_by_key(&record.stamp, |known| known.stamp) {
-            Ok(index) if self.records[index].reports < record.reports => self.records[index] = record.clone(),
-            Ok(_) => {}
-            Err(index) => self.records.insert(index, record.clone()),
+        match self.position(record.stamp) {
+            Ok(index) => self.records[index] = record,
+            Err(index) => self.records.insert(index, record),
         }
-        if self.records.len() > MAX_RECORDS {
+        if self.len() > MAX_RECORDS {
             self.records.pop_front();
         }
         Ok(())
+    }
+
+    /// Where the record with this stamp is, or else where it would go.
+    fn position(&self, stamp: Stamp) -> Result<usize, usize> {
+        match self.records.back() {
+            Some(newest) if newest.stamp < stamp => Err(self.len()),
+            _ => self.records.binary_search_by_key(&stamp, |known| known.stamp),
+        }
     }
 
     /// Adds all that another history knows. The order of merges, and repeating one, make no difference.

@@ -26,6 +26,7 @@ mod record;
 mod settings;
 
 pub use arm::{Arm, SYMBOLIC_COST, Spending};
+pub(crate) use bytes::{Header, read_records};
 pub use error::Error;
 pub use features::{Features, MAX_FEATURES};
 pub use history::{History, MAX_RECORDS};

@@ -1,5 +1,6 @@
 //! One query, and what each solver did with it. However many steps are reported, a solver has one run in the record.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::error::check_amount;
@@ -115,6 +116,12 @@ impl Record {
         }
         self.reports = self.reports.saturating_add(1);
         Ok(())
+    }
+
+    /// Whether this is a later copy than `other`. Bytes break a tie, so that a merge does not depend on its order.
+    pub(super) fn supersedes(&self, other: &Record) -> bool {
+        let by_bytes = || if self == other { Ordering::Equal } else { self.to_bytes().cmp(&other.to_bytes()) };
+        self.reports.cmp(&other.reports).then_with(by_bytes).is_gt()
     }
 
     pub fn features(&self) -> &Features {

@@ -1,0 +1,3 @@
+//! The safe Rust API: configure, plan, run, report, persist.
+
+pub mod state;
