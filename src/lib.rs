@@ -1,4 +1,7 @@
 //! Answers program synthesis (SyGuS) queries, and learns online which solver to try and for how long.
+pub mod error;
+pub mod limits;
 pub mod portfolio;
 pub mod select;
 pub mod sys;
+pub mod term;
