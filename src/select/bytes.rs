@@ -5,11 +5,11 @@
 
 use std::sync::Arc;
 
-use super::{Error, Features, History, MAX_FEATURES, Outcome, Record, Run, Stamp};
+use super::{Class, Error, Features, History, MAX_FEATURES, Outcome, Record, Run, Stamp};
 
 const MAGIC: [u8; 8] = *b"cyanea\0\n";
 const VERSION: u32 = 1;
-const NO_CLASS: u16 = u16::MAX;
+const NO_CLASS: u8 = u8::MAX;
 const NO_REWARD: f32 = -1.0;
 
 /// What a state says of its body.
@@ -107,7 +107,7 @@ impl Record {
         bytes.extend(self.reports.to_le_bytes());
         bytes.extend(self.time_limit.to_le_bytes());
         bytes.extend(self.cost_limit.to_le_bytes());
-        bytes.extend(self.features.class.unwrap_or(NO_CLASS).to_le_bytes());
+        bytes.push(self.features.class.map_or(NO_CLASS, Class::code));
         bytes.extend((self.features.values.len() as u16).to_le_bytes());
         bytes.extend(self.features.values.iter().flat_map(|value| value.to_le_bytes()));
         bytes.push(self.runs.len() as u8);
@@ -183,7 +183,7 @@ impl<'a> Reader<'a> {
     }
 
     fn features(&mut self) -> Result<Features, Error> {
-        let class = Some(u16::from_le_bytes(self.array()?)).filter(|&class| class != NO_CLASS);
+        let class = Class::from_code(self.u8()?);
         let count = usize::from(u16::from_le_bytes(self.array()?));
         let values: Box<[f32]> = self.take(4 * count)?.as_chunks().0.iter().map(|&x| f32::from_le_bytes(x)).collect();
         let all_finite = values.iter().fold(true, |finite, value| finite & value.is_finite());

@@ -1,6 +1,6 @@
 //! A query as the selector sees it: a vector of numbers.
 
-use super::Error;
+use super::{Class, Error};
 
 /// The longest feature vector.
 pub const MAX_FEATURES: usize = 1024;
@@ -9,7 +9,7 @@ pub const MAX_FEATURES: usize = 1024;
 pub struct Features {
     pub(super) values: Box<[f32]>,
     /// The problem's class of structure, which the prior is keyed by. The host's own vectors have none.
-    pub(super) class: Option<u16>,
+    pub(super) class: Option<Class>,
 }
 
 impl Features {
@@ -25,6 +25,15 @@ impl Features {
             return Err(Error::Misuse(format!("feature {index} must be finite, but is {}", values[index])));
         }
         Ok(Self { values: values.iter().map(|&value| narrow(value)).collect(), class: None })
+    }
+
+    /// The same vector, known to be that of a problem of this class.
+    pub fn in_class(self, class: Class) -> Self {
+        Self { class: Some(class), ..self }
+    }
+
+    pub fn class(&self) -> Option<Class> {
+        self.class
     }
 
     pub fn values(&self) -> &[f32] {

@@ -18,15 +18,18 @@
 
 mod arm;
 mod bytes;
+mod class;
 mod error;
 mod features;
 mod history;
 mod knn;
+mod problem_features;
 mod record;
 mod settings;
 
 pub use arm::{Arm, SYMBOLIC_COST, Spending};
 pub(crate) use bytes::{Header, read_records};
+pub use class::Class;
 pub use error::Error;
 pub use features::{Features, MAX_FEATURES};
 pub use history::{History, MAX_RECORDS};
