@@ -1,5 +1,6 @@
 //! Answers program synthesis (SyGuS) queries, and learns online which solver to try and for how long.
 pub mod error;
+pub mod eval;
 pub mod limits;
 pub mod portfolio;
 pub mod select;
