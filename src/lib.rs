@@ -4,5 +4,6 @@ pub mod eval;
 pub mod limits;
 pub mod portfolio;
 pub mod select;
+pub mod syntax;
 pub mod sys;
 pub mod term;

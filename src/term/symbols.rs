@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use super::{Grammar, TermId, Terms};
+use super::{Grammar, Op, TermId, Terms};
 
 /// Declares an id, and makes it an index into one table of [`Terms`].
 macro_rules! table_id {
@@ -56,6 +56,24 @@ pub struct Symbols {
     pub datatypes: Vec<Datatype>,
     pub constructors: Vec<Constructor>,
     pub opaque_sorts: Vec<Name>,
+    pub spellings: Spellings,
+}
+
+/// The choices that a problem's text made where there are several ways to write one thing. Answers follow them.
+#[derive(Clone, Debug, Default)]
+pub struct Spellings {
+    /// Operators that go by another name than the standard one, such as `int.to.str`.
+    pub operators: Vec<(Op, Name)>,
+    /// `#x0f`
+    pub hexadecimal: bool,
+    /// `#b1111`
+    pub binary: bool,
+    /// `(_ bv15 4)`
+    pub indexed_bits: bool,
+    /// `-5`
+    pub signed_numerals: bool,
+    /// `mkTuple` and `tupSel`
+    pub old_tuples: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -119,6 +137,8 @@ pub struct Datatype {
     pub name: Name,
     /// The sorts that a parametric datatype, or a tuple, was instantiated with.
     pub arguments: Vec<Sort>,
+    /// The parametric declaration that this is an instance of. Its own arguments are opaque sorts, one a parameter.
+    pub generic: Option<DatatypeId>,
     pub constructors: Vec<ConstructorId>,
     /// The built-in tuple, which has no declaration.
     pub is_tuple: bool,
