@@ -6,6 +6,7 @@
 
 mod bits;
 mod column;
+mod domain;
 mod exact;
 mod fold;
 mod interpret;
@@ -19,6 +20,7 @@ mod step;
 pub mod text;
 
 pub use column::{Cell, Column, Layout, set_rows};
+pub use domain::Domain;
 pub use fold::{fold, unroll};
 pub use interpret::{Assignment, closed_value, value_at};
 pub use pool::Pool;

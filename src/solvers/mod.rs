@@ -1,0 +1,28 @@
+//! The built-in solvers: one folder each, and one line each in [`BUILT_IN`]. None imports another.
+
+pub mod external;
+mod job;
+
+pub use crate::search::Finding;
+pub use job::Job;
+
+use crate::search::{Solver, Task};
+use crate::smt::Programs;
+use crate::term::Terms;
+
+/// A built-in solver, before it has started.
+#[derive(Debug)]
+pub struct Descriptor {
+    pub name: &'static str,
+    /// Decides by structure alone, and quickly: it is asked for every query.
+    pub applies: fn(&Terms, &Task, &Programs) -> bool,
+    /// Does no work. That waits for the first slice.
+    pub start: fn() -> Box<dyn Solver>,
+}
+
+/// Every one resumes in a later slice; a child process is paused in between.
+pub const BUILT_IN: &[Descriptor] = &[
+    //
+    external::CVC5,
+    external::CVC5_FAST,
+];

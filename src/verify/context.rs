@@ -1,0 +1,47 @@
+//! What the gate and the solvers work with during one slice.
+
+use rustc_hash::FxHashMap;
+
+use crate::limits::{Limits, Stop};
+use crate::smt::{ArenaToken, Question, Reply, Smt};
+use crate::term::{FunctionId, TermId, TermSet, Terms};
+
+/// What has been established about one query. It outlives a slice, and all solvers share it.
+#[derive(Debug, Default)]
+pub struct Knowledge {
+    arena: ArenaToken,
+    /// Formulas that the gate has proved. Nothing else may add to them.
+    pub(super) valid: TermSet,
+    /// For a predicate of Horn clauses, formulas over its parameters that hold in all of its reachable states.
+    pub lemmas: FxHashMap<FunctionId, Vec<TermId>>,
+}
+
+pub struct Context<'a> {
+    pub terms: &'a mut Terms,
+    pub knowledge: &'a mut Knowledge,
+    pub smt: &'a mut Smt,
+    pub limits: Limits,
+}
+
+impl<'a> Context<'a> {
+    /// `knowledge` must always go with the same `terms`.
+    pub fn new(terms: &'a mut Terms, knowledge: &'a mut Knowledge, smt: &'a mut Smt, limits: Limits) -> Context<'a> {
+        smt.serve(&knowledge.arena);
+        Context { terms, knowledge, smt, limits }
+    }
+
+    /// The same context under other limits.
+    pub fn under(&mut self, limits: Limits) -> Context<'_> {
+        Context { terms: self.terms, knowledge: self.knowledge, smt: self.smt, limits }
+    }
+
+    /// After a [`Stop`], asking the very same question continues where the child left off.
+    pub fn ask(&mut self, question: Question) -> Result<Reply, Stop> {
+        self.smt.ask(self.terms, question, &self.limits)
+    }
+
+    /// Whether `assertions` can all hold, and if so the values of `wanted`.
+    pub fn satisfy(&mut self, assertions: &[TermId], wanted: &[TermId]) -> Result<Reply, Stop> {
+        self.ask(Question { background: &[], assertions, wanted })
+    }
+}
