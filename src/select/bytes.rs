@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use super::record::name_key;
 use super::{Class, Error, Features, History, MAX_FEATURES, Outcome, Record, Run, Stamp};
 
 const MAGIC: [u8; 8] = *b"cyanea\0\n";
@@ -198,7 +199,7 @@ impl<'a> Reader<'a> {
         let reward = Some(reward).filter(|&reward| reward != NO_REWARD);
         let amounts = [seconds, cost, reward.unwrap_or(0.0)];
         require(amounts.iter().all(|amount| (0.0..=f32::MAX).contains(amount)), "a run has an impossible amount")?;
-        Ok(Run { solver, outcome, seconds, cost, reward })
+        Ok(Run { key: name_key(&solver), solver, outcome, seconds, cost, reward })
     }
 
     fn name(&mut self) -> Result<Arc<str>, Error> {

@@ -45,11 +45,15 @@ impl History {
         }
     }
 
-    /// Whether `insert` would change anything, or why it would refuse.
-    pub fn is_news(&self, record: &Record) -> Result<bool, Error> {
+    pub(super) fn check_record(&self, record: &Record) -> Result<(), Error> {
         self.check_features(&record.features)?;
         check_amount("the time budget", record.time_limit)?;
-        check_amount("the cost budget", record.cost_limit)?;
+        check_amount("the cost budget", record.cost_limit)
+    }
+
+    /// Whether `insert` would change anything, or why it would refuse.
+    pub fn is_news(&self, record: &Record) -> Result<bool, Error> {
+        self.check_record(record)?;
         Ok(match self.position(record.stamp) {
             Ok(index) => record.supersedes(&self.records[index]),
             Err(index) => !record.runs.is_empty() && (index > 0 || self.len() < MAX_RECORDS),

@@ -42,6 +42,11 @@ pub(super) fn plan(settings: &Settings, history: &History, request: &Request) ->
     shares.into_iter().map(|(group, seconds, cost)| Step { arm: group[0], seconds, cost }).collect()
 }
 
+/// The arm and the reward of each of the `k` nearest answers.
+pub(super) fn nearest_answers(settings: &Settings, history: &History, request: &Request) -> Vec<(usize, f64)> {
+    samples(settings, history, request).iter().take(settings.k).map(|sample| (sample.arm, sample.reward)).collect()
+}
+
 fn samples(settings: &Settings, history: &History, request: &Request) -> Vec<Sample> {
     let mut samples = Vec::new();
     for record in history.records().rev() {

@@ -20,19 +20,24 @@ mod arm;
 mod bytes;
 mod class;
 mod error;
+mod evidence;
 mod features;
 mod history;
 mod knn;
+mod prior;
 mod problem_features;
 mod record;
+mod schedule;
 mod settings;
 
 pub use arm::{Arm, SYMBOLIC_COST, Spending};
 pub(crate) use bytes::{Header, read_records};
 pub use class::Class;
 pub use error::Error;
+pub use evidence::{Counts, Evidence, evidence};
 pub use features::{Features, MAX_FEATURES};
 pub use history::{History, MAX_RECORDS};
+pub use prior::prior_text;
 pub use record::{Observation, Outcome, Record, Run, Stamp};
 pub use settings::{Budgets, Policy, Reward, Settings};
 
@@ -55,6 +60,12 @@ impl<'a> Request<'a> {
         Self { arms, record, seconds: record.time_limit(), cost: record.cost_limit() }
     }
 
+    fn check(&self, history: &History) -> Result<(), Error> {
+        history.check_record(self.record)?;
+        error::check_amount("the time left", self.seconds)?;
+        error::check_amount("the cost left", self.cost)
+    }
+
     /// The indices of the arms that can go on.
     fn open_arms(&self) -> Vec<usize> {
         let is_open = |arm: &Arm| self.record.run_of(&arm.name).is_none_or(|run| !run.outcome.is_final());
@@ -73,8 +84,25 @@ pub struct Step {
 
 /// The steps to run, in order. Together they keep within the request's budgets. There are none when no solver can go on.
 pub fn plan(settings: &Settings, history: &History, request: &Request) -> Result<Vec<Step>, Error> {
-    history.check_features(request.record.features())?;
-    error::check_amount("the time budget", request.seconds)?;
-    error::check_amount("the cost budget", request.cost)?;
-    Ok(knn::plan(settings, history, request))
+    request.check(history)?;
+    let mut steps = match settings.policy {
+        Policy::Default => schedule::plan(settings, history, request),
+        Policy::Knn | Policy::KnnDouble => knn::plan(settings, history, request),
+    };
+    keep_within(request.seconds, steps.iter_mut().map(|step| &mut step.seconds));
+    keep_within(request.cost, steps.iter_mut().map(|step| &mut step.cost));
+    steps.retain(|step| step.seconds > 0.0);
+    Ok(steps)
+}
+
+/// Trims what rounding has added, so that the amounts, summed in order, do not pass `total`.
+fn keep_within<'a>(total: f64, amounts: impl Iterator<Item = &'a mut f64>) {
+    let mut sum = 0.0;
+    for amount in amounts {
+        *amount = amount.min(total - sum);
+        if sum + *amount > total {
+            *amount = amount.next_down();
+        }
+        sum += *amount;
+    }
 }

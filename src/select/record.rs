@@ -1,7 +1,10 @@
 //! One query, and what each solver did with it. However many steps are reported, a solver has one run in the record.
 
 use std::cmp::Ordering;
+use std::hash::BuildHasher;
 use std::sync::Arc;
+
+use rustc_hash::FxBuildHasher;
 
 use super::error::check_amount;
 use super::features::narrow;
@@ -76,6 +79,12 @@ pub struct Run {
     /// The cost, likewise.
     pub cost: f32,
     pub reward: Option<f32>,
+    /// A hash of the name, which a plan looks up thousands of times.
+    pub(super) key: u64,
+}
+
+pub(super) fn name_key(name: &str) -> u64 {
+    FxBuildHasher.hash_one(name)
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -105,7 +114,7 @@ impl Record {
             return Ok(());
         }
         let (seconds, cost, reward) = (narrow(seconds), narrow(cost), reward.map(narrow));
-        let run = Run { solver: arm.name.as_str().into(), outcome, seconds, cost, reward };
+        let run = Run { solver: arm.name.as_str().into(), outcome, seconds, cost, reward, key: name_key(&arm.name) };
         match self.runs.iter().position(|earlier| earlier.solver == run.solver) {
             Some(index) => self.runs[index].extend(run, arm.resumes),
             None if arm.name.len() > MAX_NAME_BYTES || self.runs.len() == MAX_RUNS => {
@@ -141,6 +150,11 @@ impl Record {
         &self.runs
     }
 
+    /// The first run that answered.
+    pub fn answer(&self) -> Option<&Run> {
+        self.runs.iter().find(|run| run.outcome.is_answer())
+    }
+
     pub fn run_of(&self, solver: &str) -> Option<&Run> {
         self.runs.iter().find(|run| &*run.solver == solver)
     }
@@ -151,6 +165,10 @@ impl Run {
     fn extend(&mut self, mut later: Run, resumes: bool) {
         if self.outcome.is_answer() {
             return;
+        }
+        if self.outcome == Outcome::OutOfCost && later.outcome == Outcome::OutOfCost {
+            // It has had a second chance with more, and a plan must not offer it one for ever.
+            later.outcome = Outcome::GaveUp;
         }
         if resumes {
             later.seconds = (later.seconds + self.seconds).min(f32::MAX);

@@ -1,0 +1,207 @@
+//! Gathers the evidence about each solver, from the broadest to the most relevant.
+//!
+//! The last refinement splits into scenarios, each of which supposes that the query is like one near neighbour. As
+//! turns fail, the scenarios in which they would have answered lose weight. That is how a schedule knows that two
+//! solvers fail together, or that a query which survives a second is a hard one.
+
+use std::array::from_fn;
+
+use rustc_hash::FxHashMap;
+
+use super::grid::{BINS, Grid};
+use super::habits::Habits;
+use super::hazard::{Hazard, Refinement, Tally};
+use super::neighbours::Neighbours;
+use crate::select::record::name_key;
+use crate::select::{Arm, Class, Record, Run, Spending, prior};
+
+/// The first scenario supposes nothing, and each of the others a neighbour.
+pub(super) const SCENARIOS: usize = 16;
+pub(super) type Lanes = [f32; SCENARIOS];
+
+// The numbers below were tuned by replaying run tables: see `docs/selection.md`.
+
+/// With no evidence, the odds of an answer in one doubling of time.
+const BASE_ODDS: f32 = 0.06;
+/// What those odds are multiplied by before a solver has had time to start.
+const BEFORE_START: f32 = 0.02;
+
+/// Problems of other classes say a little about a solver.
+const BY_STRANGERS: Refinement = Refinement {
+    shared_strength: 8.,
+    shared_reach: 2.,
+    strength: 6.,
+    reach_later: 3.,
+    reach_earlier: 2.,
+    everywhere: 0.1,
+    optimism: 1.,
+};
+const BY_KIN: Refinement = Refinement {
+    shared_strength: 2.0,
+    shared_reach: 1.5,
+    strength: 1.5,
+    reach_later: 4.0,
+    reach_earlier: 4.0,
+    everywhere: 0.1,
+    optimism: 1.2,
+};
+const BY_NEAREST: Refinement = Refinement {
+    shared_strength: 2.0,
+    shared_reach: 2.0,
+    strength: 0.6,
+    reach_later: 3.0,
+    reach_earlier: 3.0,
+    everywhere: 0.1,
+    optimism: 1.1,
+};
+const BY_SCENARIO: Refinement = Refinement {
+    shared_strength: 0.4,
+    shared_reach: 2.0,
+    strength: 0.12,
+    reach_later: 2.0,
+    reach_earlier: 1.5,
+    everywhere: 0.02,
+    optimism: 1.001,
+};
+
+/// The weight of each record of the class, as a part of the next newer one's.
+const KIN_FADING: f32 = 0.995;
+/// The most runs that a row of the prior counts for, so that the host's own experience soon outweighs it.
+const PRIOR_RUNS: f32 = 16.;
+/// A neighbour's weight falls with its rank, as `(1 + rank / RANK_SCALE) ^ -RANK_POWER`, and with its distance.
+const RANK_SCALE: f32 = 8.0;
+const RANK_POWER: f32 = 1.5;
+const DISTANCE_SCALE: f32 = 1.0;
+/// A scenario's weight is `rank ^ -SCENARIO_RANK_POWER * (distance + SCENARIO_OFFSET) ^ -SCENARIO_POWER`.
+const SCENARIO_RANK_POWER: f32 = 1.0;
+const SCENARIO_OFFSET: f32 = 0.05;
+const SCENARIO_POWER: f32 = 1.5;
+const PLAIN_SCENARIO_WEIGHT: f32 = 1.0;
+
+/// About how long a solver takes before it can answer at all.
+pub(super) fn start_seconds(arm: &Arm) -> f64 {
+    match (arm.spending, arm.resumes) {
+        (Spending::Tokens, _) => 1.0,
+        (Spending::Free, false) => 0.01,
+        _ => 0.0,
+    }
+}
+
+/// One entry an arm, in the request's order.
+pub(super) struct Estimate {
+    pub hazards: Vec<Hazard<SCENARIOS>>,
+    pub habits: Vec<Habits>,
+    pub scenario_weights: Lanes,
+}
+
+struct Gatherer<'a> {
+    grid: &'a Grid,
+    arms: &'a [Arm],
+    arm_by_key: FxHashMap<u64, usize>,
+    habits: Vec<Habits>,
+}
+
+impl Estimate {
+    pub fn new(grid: &Grid, arms: &[Arm], class: Option<Class>, neighbours: &Neighbours) -> Self {
+        let arm_by_key = arms.iter().enumerate().map(|(index, arm)| (name_key(&arm.name), index)).collect();
+        let mut gatherer = Gatherer { grid, arms, arm_by_key, habits: vec![Habits::default(); arms.len()] };
+        let mut hazards: Vec<Hazard<1>> = arms.iter().map(|arm| base_hazard(grid, arm)).collect();
+        if class.is_some() {
+            BY_STRANGERS.apply(grid, &mut hazards, &gatherer.strangers(neighbours));
+        }
+        BY_KIN.apply(grid, &mut hazards, &gatherer.kin(class, neighbours));
+        BY_NEAREST.apply(grid, &mut hazards, &gatherer.nearest(neighbours));
+        let mut hazards: Vec<_> = hazards.iter().map(Hazard::in_every_lane).collect();
+        BY_SCENARIO.apply(grid, &mut hazards, &gatherer.scenarios(neighbours));
+        Self { hazards, habits: gatherer.habits, scenario_weights: scenario_weights(neighbours) }
+    }
+}
+
+fn base_hazard(grid: &Grid, arm: &Arm) -> Hazard<1> {
+    let start = grid.share(start_seconds(arm)).min(0.125);
+    let odds = |bin: usize| BASE_ODDS * grid.octaves[bin] * if grid.edges[bin + 1] < start { BEFORE_START } else { 1. };
+    Hazard { answer: from_fn(|bin| [odds(bin)]), quit: [[0.0]; BINS] }
+}
+
+fn scenario_weights(neighbours: &Neighbours) -> Lanes {
+    from_fn(|lane| match lane.checked_sub(1).map(|rank| neighbours.nearest.get(rank)) {
+        None => PLAIN_SCENARIO_WEIGHT,
+        Some(None) => 0.0,
+        Some(Some(neighbour)) => {
+            (lane as f32).powf(-SCENARIO_RANK_POWER) * (neighbour.distance + SCENARIO_OFFSET).powf(-SCENARIO_POWER)
+        }
+    })
+}
+
+impl Gatherer<'_> {
+    fn strangers(&mut self, neighbours: &Neighbours) -> Vec<Tally<1>> {
+        let mut tallies = self.prior(None);
+        for record in &neighbours.strangers {
+            self.add(&mut tallies, 0, record, 1.0, |habits, run| habits.note_spending(run, Habits::FAINT));
+        }
+        tallies
+    }
+
+    fn kin(&mut self, class: Option<Class>, neighbours: &Neighbours) -> Vec<Tally<1>> {
+        let mut tallies = if class.is_some() { self.prior(class) } else { vec![Tally::EMPTY; self.arms.len()] };
+        let mut weight = 1.0;
+        for record in &neighbours.kin {
+            let fair_seconds = Habits::fair_seconds(record);
+            self.add(&mut tallies, 0, record, weight, |habits, run| {
+                habits.note_spending(run, Habits::FAINT * weight);
+                habits.fair_turns += f32::from(run.outcome.is_final() || run.seconds >= fair_seconds);
+            });
+            weight *= KIN_FADING;
+        }
+        tallies
+    }
+
+    fn nearest(&mut self, neighbours: &Neighbours) -> Vec<Tally<1>> {
+        let mut tallies = vec![Tally::EMPTY; self.arms.len()];
+        for (rank, neighbour) in neighbours.nearest.iter().enumerate() {
+            let by_rank = (1.0 + rank as f32 / RANK_SCALE).powf(-RANK_POWER);
+            let weight = by_rank * (-(neighbour.distance / DISTANCE_SCALE).powi(2)).exp().max(1e-6);
+            self.add(&mut tallies, 0, neighbour.record, weight, |habits, run| habits.note_spending(run, weight));
+        }
+        tallies
+    }
+
+    fn scenarios(&mut self, neighbours: &Neighbours) -> Vec<Tally<SCENARIOS>> {
+        let mut tallies = vec![Tally::EMPTY; self.arms.len()];
+        for (lane, neighbour) in (1..SCENARIOS).zip(&neighbours.nearest) {
+            self.add(&mut tallies, lane, neighbour.record, 1.0, |_, _| {});
+        }
+        tallies
+    }
+
+    /// The prior's runs on one class, or on all.
+    fn prior(&mut self, class: Option<Class>) -> Vec<Tally<1>> {
+        let mut tallies = vec![Tally::EMPTY; self.arms.len()];
+        for row in prior::built_in(class) {
+            let Some(&arm) = self.arm_by_key.get(&name_key(row.solver)) else { continue };
+            let runs = row.runs();
+            let weight = (PRIOR_RUNS / runs).min(1.0);
+            for cell in &row.cells {
+                tallies[arm].add(self.grid, 0, cell.outcome, self.grid.share(cell.seconds), weight * cell.runs);
+            }
+            self.habits[arm].fair_turns += if class.is_some() { runs } else { 0.0 };
+        }
+        tallies
+    }
+
+    fn add<const N: usize>(
+        &mut self,
+        tallies: &mut [Tally<N>],
+        lane: usize,
+        record: &Record,
+        weight: f32,
+        note: impl Fn(&mut Habits, &Run),
+    ) {
+        for run in &record.runs {
+            if let Some(&arm) = self.arm_by_key.get(&run.key) {
+                tallies[arm].add(self.grid, lane, run.outcome, self.grid.share(run.seconds), weight);
+                note(&mut self.habits[arm], run);
+            }
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! What a solver's runs show besides their times: its cost, the host's reward for it, and whether it has had a chance.
+
+use crate::select::{Outcome, Record, Run, SYMBOLIC_COST};
+
+/// On a query that took longer, or went unanswered, this share of the limit is a fair turn all the same.
+const FAIR_SHARE: f64 = 0.03;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Mean {
+    sum: f64,
+    weight: f64,
+}
+
+impl Mean {
+    pub fn add(&mut self, value: f32, weight: f32) {
+        self.sum += f64::from(value) * f64::from(weight);
+        self.weight += f64::from(weight);
+    }
+
+    pub fn get(self) -> Option<f64> {
+        (self.weight > 0.0).then(|| self.sum / self.weight)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Habits {
+    /// The recent runs that ended by themselves, or lasted as long as the query's answer took.
+    pub fair_turns: f32,
+    pub reward: Mean,
+    answer_cost: Mean,
+    other_cost: Mean,
+    exhausted_cost: Mean,
+}
+
+impl Habits {
+    /// The weight of a record that is recent rather than near.
+    pub const FAINT: f32 = 0.01;
+
+    /// How long a run on this record must have lasted to have been a fair turn.
+    pub fn fair_seconds(record: &Record) -> f32 {
+        record.answer().map_or(f32::MAX, |answer| answer.seconds).min((record.time_limit * FAIR_SHARE) as f32)
+    }
+
+    pub fn note_spending(&mut self, run: &Run, weight: f32) {
+        match run.outcome {
+            Outcome::Solved | Outcome::Infeasible => {
+                self.answer_cost.add(run.cost, weight);
+                run.reward.inspect(|&reward| self.reward.add(reward, weight));
+            }
+            Outcome::OutOfCost => self.exhausted_cost.add(run.cost, weight),
+            _ => self.other_cost.add(run.cost, weight),
+        }
+    }
+
+    /// What a turn should be able to spend, if the runs show more than a symbolic solver's cost.
+    pub fn tokens(&self) -> Option<f64> {
+        let usual = self.answer_cost.get().or(self.other_cost.get());
+        // Running out shows only that it needed more.
+        let wanted = usual.unwrap_or(0.0).max(2.0 * self.exhausted_cost.get().unwrap_or(0.0));
+        (wanted > SYMBOLIC_COST * 1.01).then_some(wanted)
+    }
+}
