@@ -1,15 +1,13 @@
 //! Text to problem and back: SyGuS-IF 1 and 2.1, SMT-LIB Horn files, answers and values.
 
-mod declarations;
-mod literals;
-mod names;
+mod lexer;
 mod operators;
-mod print;
-mod problem_text;
-mod response;
-mod sharing;
+mod read;
+mod script;
+mod values;
+mod write;
 
-pub use declarations::{Declared, declarations};
-pub use print::{Naming, Printer};
-pub use problem_text::problem_text;
-pub use response::{body_text, definition_text, fail_word, infeasible_word, response};
+pub use read::{parse_answer, parse_child_answer};
+pub use script::{MAX_TEXT_BYTES, Parsed, Script, parse};
+pub use values::parse_values;
+pub use write::*;

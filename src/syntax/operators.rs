@@ -25,7 +25,7 @@ names! { standard_name, operator:
     Not "not", And "and", Or "or", Xor "xor", Implies "=>" | "implies", Eq "=" | "iff", Distinct "distinct",
     Ite "ite" | "if",
 
-    Add "+", Sub "-", Mul "*", Div "div" | "div_total", Mod "mod" | "mod_total", Abs "abs", RealDiv "/" | "/_total",
+    Add "+", Sub "-", Mul "*", Div "div", Mod "mod", Abs "abs", RealDiv "/",
     Le "<=", Lt "<", Ge ">=", Gt ">", ToReal "to_real", ToInt "to_int", IsInt "is_int",
 
     BvNot "bvnot", BvNeg "bvneg", BvAnd "bvand", BvOr "bvor", BvXor "bvxor", BvNand "bvnand", BvNor "bvnor",
@@ -86,4 +86,16 @@ pub(super) fn indexed_operator(name: &str, indices: &[u32]) -> Option<Op> {
         ("re.^", &[index]) => Op::RePower(index),
         _ => return None,
     })
+}
+
+/// Whether `name` is a sort or an operator of a theory or an extension that cyanea lacks.
+pub(super) fn is_unsupported(name: &str) -> bool {
+    const PREFIXES: [&str; 11] =
+        ["set.", "bag.", "rel.", "fp.", "ff.", "sep.", "seq.", "str.", "table.", "nullable.", "real."];
+    const NAMES: &str = "Set Bag Relation Table Nullable FiniteField Enum -> FloatingPoint Float16 Float32 Float64 \
+        Float128 RoundingMode fp to_fp to_fp_unsigned +zero -zero +oo -oo NaN RNE RNA RTP RTN RTZ lambda witness \
+        emptyset singleton member union update tuple.update tuple.project as-array map at-most at-least pbeq pble pbge \
+        root-obj rem exp sin cos tan sqrt ^ iand int.pow2 sbv_to_int bvnego bvuaddo bvsaddo bvumulo bvsmulo bvusubo \
+        bvssubo bvsdivo LocalVariable";
+    PREFIXES.iter().any(|prefix| name.starts_with(prefix)) || NAMES.split_whitespace().any(|known| known == name)
 }

@@ -56,7 +56,17 @@ pub struct Symbols {
     pub datatypes: Vec<Datatype>,
     pub constructors: Vec<Constructor>,
     pub opaque_sorts: Vec<Name>,
+    pub named_sorts: Vec<NamedSort>,
     pub spellings: Spellings,
+}
+
+/// What the name of a declared or defined sort stands for.
+#[derive(Clone, Debug)]
+pub struct NamedSort {
+    pub name: Name,
+    /// Opaque sorts that stand for the arguments in `sort`.
+    pub parameters: Vec<Sort>,
+    pub sort: Sort,
 }
 
 /// The choices that a problem's text made where there are several ways to write one thing. Answers follow them.
@@ -64,6 +74,8 @@ pub struct Symbols {
 pub struct Spellings {
     /// Operators that go by another name than the standard one, such as `int.to.str`.
     pub operators: Vec<(Op, Name)>,
+    /// Operators whose names the problem has taken for symbols of its own, such as `abs`.
+    pub hidden: Vec<(Op, Name)>,
     /// `#x0f`
     pub hexadecimal: bool,
     /// `#b1111`

@@ -1,9 +1,9 @@
 //! Writes terms, for the user or for a child solver.
 
 use super::names::{Names, push_symbol};
-use super::operators::{indexed_name, sequence_name, standard_name};
 use super::sharing::{let_levels, rebound};
 use crate::limits::on_deep_stack;
+use crate::syntax::operators::{indexed_name, sequence_name, standard_name};
 use crate::term::{ConstructorId, Has, Op, Sort, Spellings, TermId, TermSet, Terms};
 
 /// Appends formatted text to a `String`, which cannot fail.

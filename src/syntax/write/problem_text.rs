@@ -101,7 +101,7 @@ impl Printer<'_> {
     }
 
     /// cvc5 expands a rule's `let`, and so unties its holes. A definition keeps them tied.
-    pub(super) fn rule_macros(&mut self, id: FunctionId, out: &mut String) {
+    pub(in crate::syntax) fn rule_macros(&mut self, id: FunctionId, out: &mut String) {
         let terms = self.terms;
         let Some(grammar) = &terms[id].grammar else { return };
         let mut written = TermSet::default();
