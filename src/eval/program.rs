@@ -84,6 +84,11 @@ impl Program {
     }
 
     pub fn run(&mut self, terms: &Terms, pool: &mut Pool, rows: usize, inputs: &[&[u64]]) {
+        self.run_on(terms, pool, rows, &|at| inputs[at]);
+    }
+
+    /// [`Program::run`], for inputs that are not in one slice.
+    pub fn run_on<'a>(&mut self, terms: &Terms, pool: &mut Pool, rows: usize, input: &dyn Fn(usize) -> &'a [u64]) {
         if self.rows != Some(rows) {
             self.lay_out(rows);
         }
@@ -91,7 +96,7 @@ impl Program {
             let Slot::Computed(step, sources) = slot else { continue };
             let (earlier, rest) = self.scratch.split_at_mut(span.start);
             let column = |source: &Source| match *source {
-                Source::Input(at) => inputs[at],
+                Source::Input(at) => input(at),
                 Source::Slot(at) => &earlier[self.spans[at].clone()],
             };
             let out = &mut rest[..span.len()];
@@ -107,8 +112,13 @@ impl Program {
     /// The column of the nth root, after a run on `inputs`.
     #[inline]
     pub fn output<'a>(&'a self, root: usize, inputs: &[&'a [u64]]) -> &'a [u64] {
+        self.output_on(root, &|at| inputs[at])
+    }
+
+    #[inline]
+    pub fn output_on<'a, 'b: 'a>(&'a self, root: usize, input: &dyn Fn(usize) -> &'b [u64]) -> &'a [u64] {
         match self.outputs[root] {
-            Source::Input(at) => inputs[at],
+            Source::Input(at) => input(at),
             Source::Slot(at) => &self.scratch[self.spans[at].clone()],
         }
     }

@@ -1,7 +1,11 @@
 //! The parts that solvers share.
 
+pub mod bank;
+pub mod cegis;
 pub mod rewrite;
 pub mod simplify;
+pub mod table;
+pub mod tree;
 
 use crate::limits::Stop;
 use crate::smt::Doubt;

@@ -1,5 +1,7 @@
 //! The built-in solvers: one folder each, and one line each in [`BUILT_IN`]. None imports another.
 
+mod astar;
+mod bottom_up;
 pub mod external;
 mod job;
 
@@ -21,8 +23,4 @@ pub struct Descriptor {
 }
 
 /// Every one resumes in a later slice; a child process is paused in between.
-pub const BUILT_IN: &[Descriptor] = &[
-    //
-    external::CVC5,
-    external::CVC5_FAST,
-];
+pub const BUILT_IN: &[Descriptor] = &[bottom_up::BOTTOM_UP, astar::ASTAR, external::CVC5, external::CVC5_FAST];
