@@ -22,7 +22,7 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 /// Refuses a time, cost or reward that is negative, infinite or NaN.
-pub(super) fn check_amount(what: &str, value: f64) -> Result<(), Error> {
+pub(crate) fn check_amount(what: &str, value: f64) -> Result<(), Error> {
     if value.is_finite() && value >= 0.0 {
         return Ok(());
     }

@@ -34,6 +34,7 @@ pub use arm::{Arm, SYMBOLIC_COST, Spending};
 pub(crate) use bytes::{Header, read_records};
 pub use class::Class;
 pub use error::Error;
+pub(crate) use error::check_amount;
 pub use evidence::{Counts, Evidence, evidence};
 pub use features::{Features, MAX_FEATURES};
 pub use history::{History, MAX_RECORDS};

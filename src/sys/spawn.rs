@@ -81,8 +81,7 @@ pub(super) fn spawn(
         arguments: arguments.iter().map(|argument| argument.as_ptr()).chain([null()]).collect(),
         streams: streams.map(|stream| stream.as_raw_fd()),
         memory: memory as libc::rlim_t,
-        // SAFETY: neither call takes an argument.
-        dies_with_thread: unsafe { libc::syscall(libc::SYS_gettid) == libc::getpid().into() },
+        dies_with_thread: super::thread_id() == std::process::id(),
         error: 0,
     };
     // SAFETY: this thread sleeps until the child has called `execv` or ended, so the stack and `launch` outlive

@@ -1,0 +1,10 @@
+; Examples only: keep the lowest bit that is set.
+(set-logic BV)
+(synth-fun lowest ((x (_ BitVec 16))) (_ BitVec 16)
+  ((B (_ BitVec 16)))
+  ((B (_ BitVec 16) (x #x0001 (bvnot B) (bvand B B) (bvor B B) (bvadd B B)))))
+(constraint (= (lowest #x0006) #x0002))
+(constraint (= (lowest #x00f0) #x0010))
+(constraint (= (lowest #x8000) #x8000))
+(constraint (= (lowest #x1235) #x0001))
+(check-synth)
