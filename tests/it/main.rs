@@ -1,0 +1,4 @@
+//! The integration tests: one binary, since each costs a link, with one module a topic.
+
+mod cases;
+mod support;
