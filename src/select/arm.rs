@@ -37,9 +37,9 @@ impl Arm {
         Self { spending: Spending::Unknown, ..Self::child(name) }
     }
 
-    /// A model with one prompt style, named `MODEL-p1` to `MODEL-p6`.
+    /// A model with one prompt style, named `MODEL-p1` to `MODEL-p6`. A later step goes on with its conversation.
     pub fn prompt(name: &str) -> Self {
-        Self { spending: Spending::Tokens, ..Self::child(name) }
+        Self { spending: Spending::Tokens, ..Self::native(name) }
     }
 
     /// The model that this solver belongs to: `NAME` for `NAME-p1` to `NAME-p6`, and else the solver's own name.

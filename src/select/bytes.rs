@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::record::name_key;
+use super::record::{MAX_EXAMPLE_BYTES, name_key};
 use super::{Class, Error, Features, History, MAX_FEATURES, Outcome, Record, Run, Stamp};
 
 const MAGIC: [u8; 8] = *b"cyanea\0\n";
@@ -118,6 +118,9 @@ impl Record {
             bytes.push(run.outcome as u8);
             bytes.extend([run.seconds, run.cost, run.reward.unwrap_or(NO_REWARD)].map(f32::to_le_bytes).as_flattened());
         }
+        let example = self.example().unwrap_or_default();
+        bytes.extend((example.len() as u16).to_le_bytes());
+        bytes.extend(example.as_bytes());
     }
 }
 
@@ -180,7 +183,14 @@ impl<'a> Reader<'a> {
         for _ in 0..count {
             runs.push(self.run()?);
         }
-        Ok(Record { stamp, features, time_limit, cost_limit, reports, runs })
+        Ok(Record { stamp, features, time_limit, cost_limit, reports, runs, example: self.example()? })
+    }
+
+    fn example(&mut self) -> Result<Option<Arc<str>>, Error> {
+        let length = usize::from(u16::from_le_bytes(self.array()?));
+        require(length <= MAX_EXAMPLE_BYTES, "an example is too long")?;
+        let text = str::from_utf8(self.take(length)?).map_err(|_| damaged("an example is not UTF-8"))?;
+        Ok((length > 0).then(|| text.into()))
     }
 
     fn features(&mut self) -> Result<Features, Error> {

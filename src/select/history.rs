@@ -7,6 +7,8 @@ use super::{Error, Features, Record, Stamp};
 
 /// The most records kept. Past it, the oldest is forgotten.
 pub const MAX_RECORDS: usize = 4096;
+/// Only this many of the newest records keep their examples.
+const RECORDS_WITH_EXAMPLES: usize = 256;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct History {
@@ -69,9 +71,16 @@ impl History {
         if !self.is_news(&record)? {
             return Ok(());
         }
-        match self.position(record.stamp) {
+        let position = self.position(record.stamp);
+        match position {
             Ok(index) => self.records[index] = record,
             Err(index) => self.records.insert(index, record),
+        }
+        // Two records may now be too old for an example: this one, and the one that it pushed over the line.
+        if let Some(too_old) = self.len().checked_sub(RECORDS_WITH_EXAMPLES + 1) {
+            let (Ok(index) | Err(index)) = position;
+            self.records[too_old].example = None;
+            self.records[index.min(too_old)].example = None;
         }
         if self.len() > MAX_RECORDS {
             self.records.pop_front();

@@ -3,6 +3,11 @@
 //! They are kept as published, as the baseline: they learn from answers only, measure distance on raw features,
 //! and give each solver one turn.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
+use super::record::name_key;
 use super::{Budgets, History, Policy, Request, SYMBOLIC_COST, Settings, Spending, Step};
 
 /// A fitted time budget is never below this, or a solver whose samples were all zero would never run again.
@@ -12,6 +17,8 @@ const LEAST_SECONDS: f64 = 1e-3;
 struct Sample {
     arm: usize,
     distance: f64,
+    /// Of equally near samples, the newer counts as nearer.
+    age: usize,
     reward: f64,
     seconds: f64,
     cost: f64,
@@ -29,7 +36,9 @@ struct Predictor<'a> {
 }
 
 pub(super) fn plan(settings: &Settings, history: &History, request: &Request) -> Vec<Step> {
-    let random = fastrand::Rng::with_seed(settings.seed ^ history.len() as u64);
+    // The features go in too, since a full history no longer grows.
+    let features: &[u8] = bytemuck::cast_slice(&request.record.features.values);
+    let random = fastrand::Rng::with_seed(FxBuildHasher.hash_one((settings.seed, history.len(), features)));
     let mut predictor = Predictor { settings, request, samples: samples(settings, history, request), random };
     let singly = |arms: &[usize]| arms.iter().map(|&arm| vec![arm]).collect();
     let open = request.open_arms();
@@ -47,20 +56,39 @@ pub(super) fn nearest_answers(settings: &Settings, history: &History, request: &
     samples(settings, history, request).iter().take(settings.k).map(|sample| (sample.arm, sample.reward)).collect()
 }
 
+/// Each arm's `k` nearest answers, nearest first. They include the `k` nearest of any group of arms.
 fn samples(settings: &Settings, history: &History, request: &Request) -> Vec<Sample> {
-    let mut samples = Vec::new();
-    for record in history.records().rev() {
+    let keys: Vec<u64> = request.arms.iter().map(|arm| name_key(&arm.name)).collect();
+    let mut by_arm: Vec<Vec<Sample>> = keys.iter().map(|_| Vec::new()).collect();
+    for (age, record) in history.records().rev().enumerate() {
         for run in record.runs.iter().filter(|run| run.outcome.is_answer()) {
-            let Some(arm) = request.arms.iter().position(|arm| *arm.name == *run.solver) else { continue };
-            let pairs = record.features.values.iter().zip(&request.record.features.values);
-            let distance = pairs.map(|(&a, &b)| (f64::from(a) - f64::from(b)).powi(2)).sum();
+            let Some(arm) = keys.iter().position(|&key| key == run.key) else { continue };
+            let distance = squared_distance(&record.features.values, &request.record.features.values);
             let (seconds, cost) = (f64::from(run.seconds), f64::from(run.cost));
             let configured = settings.reward.of_answer(seconds, record.time_limit, cost, record.cost_limit);
-            samples.push(Sample { arm, distance, reward: run.reward.map_or(configured, f64::from), seconds, cost });
+            let reward = run.reward.map_or(configured, f64::from);
+            by_arm[arm].push(Sample { arm, distance, age, reward, seconds, cost });
         }
     }
-    samples.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+    let nearer = |a: &Sample, b: &Sample| a.distance.total_cmp(&b.distance).then((a.age, a.arm).cmp(&(b.age, b.arm)));
+    for samples in by_arm.iter_mut().filter(|samples| samples.len() > settings.k) {
+        samples.select_nth_unstable_by(settings.k, nearer);
+        samples.truncate(settings.k);
+    }
+    let mut samples: Vec<Sample> = by_arm.into_iter().flatten().collect();
+    samples.sort_unstable_by(nearer);
     samples
+}
+
+fn squared_distance(left: &[f32], right: &[f32]) -> f64 {
+    let square = |(&a, &b): (&f32, &f32)| (f64::from(a) - f64::from(b)).powi(2);
+    let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<4>(), right.as_chunks::<4>());
+    // Four running sums let the compiler use vector instructions.
+    let mut sums = [0.0; 4];
+    for (left, right) in left.iter().zip(right) {
+        sums = std::array::from_fn(|lane| sums[lane] + square((&left[lane], &right[lane])));
+    }
+    sums.into_iter().chain(left_rest.iter().zip(right_rest).map(square)).sum()
 }
 
 fn by_model(request: &Request, arms: &[usize]) -> Vec<Group> {
@@ -89,7 +117,8 @@ impl Predictor<'_> {
 
     fn rank(&mut self, mut groups: Vec<Group>) -> Vec<Group> {
         self.random.shuffle(&mut groups);
-        let nearest: Vec<&Sample> = self.nearest(&groups.concat()).collect();
+        let arms = groups.concat();
+        let nearest: Vec<&Sample> = self.nearest(&arms).collect();
         let score = |group: &Group| {
             nearest.iter().filter(|sample| group.contains(&sample.arm)).map(|sample| sample.reward).reduce(|a, b| a + b)
         };
@@ -97,13 +126,17 @@ impl Predictor<'_> {
         groups
     }
 
-    fn nearest(&self, arms: &[usize]) -> impl Iterator<Item = &Sample> + use<'_> {
-        let arms = arms.to_vec();
+    fn nearest(&self, arms: &[usize]) -> impl Iterator<Item = &Sample> {
         self.samples.iter().filter(move |sample| arms.contains(&sample.arm)).take(self.settings.k)
     }
 
     fn needs_tokens(&self, group: &Group) -> bool {
-        self.request.arms[group[0]].spending == Spending::Tokens
+        match self.request.arms[group[0]].spending {
+            Spending::Free => false,
+            Spending::Tokens => true,
+            // A host that allows no cost at all has solvers that need none.
+            Spending::Unknown => self.request.cost > 0.0,
+        }
     }
 
     fn wanted_cost(&self, group: &Group, total: f64, sharers: usize) -> f64 {

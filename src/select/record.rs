@@ -8,12 +8,15 @@ use rustc_hash::FxBuildHasher;
 
 use super::error::check_amount;
 use super::features::narrow;
-use super::{Arm, Error, Features};
+use super::{Arm, Error, Features, Spending};
 
 /// The longest solver name, in bytes.
 pub const MAX_NAME_BYTES: usize = 255;
 /// The most solvers in one record.
 pub const MAX_RUNS: usize = 255;
+
+/// The longest example, in bytes.
+pub(super) const MAX_EXAMPLE_BYTES: usize = 8 << 10;
 
 /// How a step ended. The numbers are those of the C API and of the state format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,10 +31,13 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    pub fn from_code(code: i32) -> Option<Self> {
+    pub const ALL: [Self; 7] = {
         use Outcome::*;
-        let all = [Solved, Infeasible, GaveUp, OutOfTime, OutOfCost, OutOfMemory, Cancelled];
-        all.into_iter().find(|&outcome| outcome as i32 == code)
+        [Solved, Infeasible, GaveUp, OutOfTime, OutOfCost, OutOfMemory, Cancelled]
+    };
+
+    pub fn from_code(code: i32) -> Option<Self> {
+        Self::ALL.get(usize::try_from(code).ok()?).copied()
     }
 
     /// A solution, or a proof that there is none.
@@ -96,12 +102,13 @@ pub struct Record {
     /// The number of steps reported, which tells the later of two copies.
     pub(super) reports: u32,
     pub(super) runs: Vec<Run>,
+    pub(super) example: Option<Arc<str>>,
 }
 
 impl Record {
     /// A query with the given whole budgets, on which nothing has run.
     pub fn new(stamp: Stamp, features: Features, time_limit: f64, cost_limit: f64) -> Self {
-        Self { stamp, features, time_limit, cost_limit, reports: 0, runs: Vec::new() }
+        Self { stamp, features, time_limit, cost_limit, reports: 0, runs: Vec::new(), example: None }
     }
 
     /// Adds the report of one step. A cancelled step is checked and then ignored, since it says nothing of the solver.
@@ -116,7 +123,7 @@ impl Record {
         let (seconds, cost, reward) = (narrow(seconds), narrow(cost), reward.map(narrow));
         let run = Run { solver: arm.name.as_str().into(), outcome, seconds, cost, reward, key: name_key(&arm.name) };
         match self.runs.iter().position(|earlier| earlier.solver == run.solver) {
-            Some(index) => self.runs[index].extend(run, arm.resumes),
+            Some(index) => self.runs[index].extend(run, arm),
             None if arm.name.len() > MAX_NAME_BYTES || self.runs.len() == MAX_RUNS => {
                 let limits = format!("{MAX_RUNS} solvers, with names of {MAX_NAME_BYTES} bytes");
                 return Err(Error::PastLimit(format!("a query can be reported for at most {limits}")));
@@ -131,6 +138,17 @@ impl Record {
     pub(super) fn supersedes(&self, other: &Record) -> bool {
         let by_bytes = || if self == other { Ordering::Equal } else { self.to_bytes().cmp(&other.to_bytes()) };
         self.reports.cmp(&other.reports).then_with(by_bytes).is_gt()
+    }
+
+    /// Attaches a text for few-shot prompts, which is saved and merged with the record. A long one is ignored.
+    pub fn set_example(&mut self, text: String) {
+        if (1..=MAX_EXAMPLE_BYTES).contains(&text.len()) {
+            self.example = Some(text.into());
+        }
+    }
+
+    pub fn example(&self) -> Option<&str> {
+        self.example.as_deref()
     }
 
     pub fn features(&self) -> &Features {
@@ -162,7 +180,7 @@ impl Record {
 
 impl Run {
     /// Folds a later step into this run. An answer, once given, stands.
-    fn extend(&mut self, mut later: Run, resumes: bool) {
+    fn extend(&mut self, mut later: Run, arm: &Arm) {
         if self.outcome.is_answer() {
             return;
         }
@@ -170,9 +188,11 @@ impl Run {
             // It has had a second chance with more, and a plan must not offer it one for ever.
             later.outcome = Outcome::GaveUp;
         }
-        if resumes {
+        if arm.resumes {
             later.seconds = (later.seconds + self.seconds).min(f32::MAX);
-            later.cost = later.cost.max(self.cost);
+            // A symbolic solver is charged once, however many steps it takes.
+            let cost = if arm.spending == Spending::Free { later.cost.max(self.cost) } else { later.cost + self.cost };
+            later.cost = cost.min(f32::MAX);
         } else if !later.outcome.is_final() {
             later.seconds = later.seconds.max(self.seconds);
             later.cost = later.cost.max(self.cost);

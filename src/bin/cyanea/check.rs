@@ -14,7 +14,7 @@ const INVALID: u8 = 1;
 const UNDECIDED: u8 = 3;
 
 pub fn run(parser: Parser) -> Result<ExitCode, Failure> {
-    let Arguments { config, files } = Arguments::parse(parser, |_, _, _| Ok(false))?;
+    let Arguments { config, files, .. } = Arguments::parse(parser, |_, _, _| Ok(false))?;
     let ([file] | [file, _]) = files.as_slice() else { return Err("check takes FILE, and then perhaps ANSWER".into()) };
     let query = match last_query(file) {
         Ok(query) => query,

@@ -2,8 +2,15 @@
 
 mod arguments;
 mod check;
+mod display;
 mod input;
+mod plan;
+mod prior;
+mod record;
+mod replay;
 mod solve;
+mod stats;
+mod table;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -19,6 +26,13 @@ Usage:
   cyanea solve [OPTIONS] [--json] [FILE...]  answer each check-synth; with no FILE, read stdin
   cyanea FILE                                the same, for tools that start cvc5 today
   cyanea check [OPTIONS] FILE [ANSWER]       read and sort-check a problem; with ANSWER, verify it
+  cyanea plan [OPTIONS] FILE                 the plan, and the evidence behind it
+  cyanea stats --state FILE                  what has been learned, by solver
+  cyanea record [OPTIONS] FOLDER --out T     run every solver on every problem, and write the table T
+      [--sample N] [--list FILE] [--part I/N]
+  cyanea replay [OPTIONS] T...               compare the policies on run tables
+      [--plot F.svg] [--shuffles N]
+  cyanea prior T...                          sum run tables into the text of the built-in prior
   cyanea options                             list the keys that --set takes
 
 Options:
@@ -37,6 +51,11 @@ const SUBCOMMANDS: &[(&str, Subcommand)] = &[
     // One line each, and one in `USAGE`.
     ("solve", solve::run),
     ("check", check::run),
+    ("plan", plan::run),
+    ("stats", stats::run),
+    ("record", record::run),
+    ("replay", replay::run),
+    ("prior", prior::run),
     ("options", |_| list_options()),
     ("help", |_| print(USAGE)),
 ];

@@ -22,7 +22,7 @@ struct Answerer {
 
 pub fn run(parser: Parser) -> Result<ExitCode, Failure> {
     let mut json = false;
-    let Arguments { mut config, mut files } = Arguments::parse(parser, |flag, parser, config| {
+    let Arguments { mut config, mut files, .. } = Arguments::parse(parser, |flag, parser, config| {
         json |= flag == "json";
         Ok(flag == "json" || cvc5_flag(flag, parser, config)?)
     })?;

@@ -22,7 +22,7 @@ pub(super) type Lanes = [f32; SCENARIOS];
 // The numbers below were tuned by replaying run tables: see `docs/selection.md`.
 
 /// With no evidence, the odds of an answer in one doubling of time.
-const BASE_ODDS: f32 = 0.06;
+const BASE_ODDS: f32 = 0.2;
 /// What those odds are multiplied by before a solver has had time to start.
 const BEFORE_START: f32 = 0.02;
 
@@ -37,31 +37,31 @@ const BY_STRANGERS: Refinement = Refinement {
     optimism: 1.,
 };
 const BY_KIN: Refinement = Refinement {
-    shared_strength: 2.0,
-    shared_reach: 1.5,
-    strength: 1.5,
-    reach_later: 4.0,
-    reach_earlier: 4.0,
-    everywhere: 0.1,
-    optimism: 1.2,
+    shared_strength: 3.0,
+    shared_reach: 0.5,
+    strength: 0.8,
+    reach_later: 1.5,
+    reach_earlier: 3.0,
+    everywhere: 0.03,
+    optimism: 1.5,
 };
 const BY_NEAREST: Refinement = Refinement {
-    shared_strength: 2.0,
-    shared_reach: 2.0,
-    strength: 0.6,
-    reach_later: 3.0,
-    reach_earlier: 3.0,
-    everywhere: 0.1,
-    optimism: 1.1,
+    shared_strength: 2.5,
+    shared_reach: 8.0,
+    strength: 0.3,
+    reach_later: 5.0,
+    reach_earlier: 2.0,
+    everywhere: 0.08,
+    optimism: 1.05,
 };
 const BY_SCENARIO: Refinement = Refinement {
-    shared_strength: 0.4,
-    shared_reach: 2.0,
-    strength: 0.12,
-    reach_later: 2.0,
-    reach_earlier: 1.5,
-    everywhere: 0.02,
-    optimism: 1.001,
+    shared_strength: 0.15,
+    shared_reach: 4.0,
+    strength: 0.13,
+    reach_later: 3.0,
+    reach_earlier: 0.5,
+    everywhere: 0.03,
+    optimism: 1.0,
 };
 
 /// The weight of each record of the class, as a part of the next newer one's.
@@ -69,22 +69,24 @@ const KIN_FADING: f32 = 0.995;
 /// The most runs that a row of the prior counts for, so that the host's own experience soon outweighs it.
 const PRIOR_RUNS: f32 = 16.;
 /// A neighbour's weight falls with its rank, as `(1 + rank / RANK_SCALE) ^ -RANK_POWER`, and with its distance.
-const RANK_SCALE: f32 = 8.0;
-const RANK_POWER: f32 = 1.5;
-const DISTANCE_SCALE: f32 = 1.0;
+const RANK_SCALE: f32 = 20.0;
+const RANK_POWER: f32 = 1.3;
+const DISTANCE_SCALE: f32 = 0.5;
 /// A scenario's weight is `rank ^ -SCENARIO_RANK_POWER * (distance + SCENARIO_OFFSET) ^ -SCENARIO_POWER`.
-const SCENARIO_RANK_POWER: f32 = 1.0;
-const SCENARIO_OFFSET: f32 = 0.05;
-const SCENARIO_POWER: f32 = 1.5;
+const SCENARIO_RANK_POWER: f32 = 0.5;
+const SCENARIO_OFFSET: f32 = 0.07;
+const SCENARIO_POWER: f32 = 2.4;
 const PLAIN_SCENARIO_WEIGHT: f32 = 1.0;
 
-/// About how long a solver takes before it can answer at all.
-pub(super) fn start_seconds(arm: &Arm) -> f64 {
-    match (arm.spending, arm.resumes) {
-        (Spending::Tokens, _) => 1.0,
+/// About how long a solver takes before it can answer at all: a model's first reply, or a child's start.
+pub(super) fn start_time(grid: &Grid, arm: &Arm) -> f32 {
+    let seconds = match (arm.spending, arm.resumes) {
+        (Spending::Tokens, _) => 3.0,
         (Spending::Free, false) => 0.01,
         _ => 0.0,
-    }
+    };
+    // Whoever sets a tight limit expects the solvers to suit it.
+    grid.share(seconds).min(0.12)
 }
 
 /// One entry an arm, in the request's order.
@@ -118,7 +120,7 @@ impl Estimate {
 }
 
 fn base_hazard(grid: &Grid, arm: &Arm) -> Hazard<1> {
-    let start = grid.share(start_seconds(arm)).min(0.125);
+    let start = start_time(grid, arm);
     let odds = |bin: usize| BASE_ODDS * grid.octaves[bin] * if grid.edges[bin + 1] < start { BEFORE_START } else { 1. };
     Hazard { answer: from_fn(|bin| [odds(bin)]), quit: [[0.0]; BINS] }
 }

@@ -3,7 +3,7 @@
 
 use std::array::from_fn;
 
-use super::estimate::{Estimate, Lanes, SCENARIOS, start_seconds};
+use super::estimate::{Estimate, Lanes, SCENARIOS, start_time};
 use super::grid::{BINS, Grid};
 use super::habits::{Habits, Mean};
 use super::hazard::Hazard;
@@ -11,7 +11,7 @@ use super::neighbours::Neighbours;
 use crate::select::{Outcome, Request, Reward, Settings, Spending};
 
 /// What failing to answer costs on top of the time used. PAR-2 says 1; more also buys evidence about hard queries.
-const FAILURE_PRICE: f32 = 3.0;
+const FAILURE_PRICE: f32 = 1.5;
 /// Under the binary reward, time is only a tie-break.
 const BINARY_FAILURE_PRICE: f32 = 30.;
 /// No run is ever certain to answer.
@@ -128,9 +128,9 @@ impl Forecast {
         Contender {
             arm: index,
             resumes: arm.resumes,
-            // A run that lacked only tokens may well answer within the time that it had.
-            given: run.filter(|_| ran_out.is_none()).map_or(0.0, |run| self.grid.share(run.seconds)),
-            start: self.grid.share(start_seconds(arm)),
+            // A fresh start with more tokens may well answer within the time that the last one had.
+            given: run.filter(|_| arm.resumes || ran_out.is_none()).map_or(0.0, |run| self.grid.share(run.seconds)),
+            start: start_time(&self.grid, arm),
             tokens,
             is_paid: arm.spending == Spending::Tokens || spent > NEGLIGIBLE_TOKENS,
             waits: arm.spending == Spending::Tokens || (settings.reward == Reward::Cost && tokens.is_some()),
@@ -144,9 +144,10 @@ impl Forecast {
     /// Whether what is left would let the solver get further than it has.
     fn can_afford(&self, contender: &Contender, request: &Request) -> bool {
         let run = request.record.run_of(&request.arms[contender.arm].name);
-        let exhausted = run.filter(|run| run.outcome == Outcome::OutOfCost).map_or(0.0, |run| run.cost);
+        let ran_out = run.filter(|run| run.outcome == Outcome::OutOfCost && !contender.resumes);
+        let exhausted = ran_out.map_or(0.0, |run| run.cost);
         let has_tokens = !contender.is_paid || self.cost > f64::from(exhausted * WORTHWHILE_GROWTH);
-        has_tokens && self.furthest(contender) > contender.least_reach()
+        has_tokens && self.time >= contender.shortest_turn() && self.furthest(contender) > contender.least_reach()
     }
 
     /// The curve of a solver that is known to be running still at `given`, which also reweighs the scenarios.
@@ -201,6 +202,11 @@ impl Forecast {
 }
 
 impl Contender {
+    /// A model's call that is cut off is lost, and billed all the same.
+    pub fn shortest_turn(&self) -> f32 {
+        if self.is_paid { self.start } else { 0.0 }
+    }
+
     fn least_reach(&self) -> f32 {
         if self.resumes { self.given } else { self.given * WORTHWHILE_GROWTH }
     }

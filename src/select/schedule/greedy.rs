@@ -9,13 +9,13 @@ use super::forecast::{Forecast, Point};
 use super::progress::Progress;
 
 /// The part of the time that the first pass hands out. Short turns take the rest.
-const DIVIDED: f32 = 0.95;
+const DIVIDED: f32 = 1.1;
 /// The least that the first pass hands to a solver.
-const LEAST_SHARE: f32 = 0.0009;
+const LEAST_SHARE: f32 = 0.0019;
 /// The short turns of a solver that restarts are at most this part of its whole share.
-const SHORT_PART: f32 = 0.15;
+const SHORT_PART: f32 = 0.12;
 /// How much further each turn must take a solver than its last one did.
-const RESTART_GROWTH: f32 = 3.0;
+const RESTART_GROWTH: f32 = 2.8;
 const RESUME_GROWTH: f32 = 1.9;
 /// Solvers that spend tokens wait while the free ones have at least this chance of an answer.
 const FREE_CHANCE: f32 = 0.5;
@@ -55,7 +55,8 @@ fn divide(forecast: &Forecast, stops: &[Vec<Point>]) -> Vec<usize> {
             let worth = 1.0 - contender.shortfall / forecast.failure_price;
             best_offer(&stops[index], counts[index], |point| {
                 let extra = extra(index, point);
-                (point.reach >= least && extra <= 2.0 * time).then(|| worth * prospect.gain(point) / extra)
+                let is_enough = contender.length_between(contender.given, point.reach) >= least;
+                (is_enough && extra <= 2.0 * time).then(|| worth * prospect.gain(point) / extra)
             })
         };
         let Some((index, stop)) = choose(&mut rates, |_| true, offer) else { break };

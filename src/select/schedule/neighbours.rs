@@ -12,7 +12,7 @@ const SPREAD_SAMPLES: usize = 48;
 /// The scale is linear below the inverse of this.
 const MAGNIFICATION: f32 = 16.0;
 /// No one feature counts for more than this many variances.
-const GREATEST_TERM: f32 = 16.0;
+const GREATEST_TERM: f32 = 5.0;
 /// What another class of problem adds to the squared distance, where 1 is that between unrelated queries.
 const OTHER_CLASS: f32 = 0.5;
 /// What each later record adds to the squared distance, and the factor by which it stretches it.

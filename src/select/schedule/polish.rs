@@ -10,10 +10,10 @@ use super::progress::Progress;
 /// At most this many turns count as long, which bounds the work.
 const LONG_TURNS: usize = 14;
 /// A long turn takes at least this part of the time.
-const LONG_PART: f32 = 0.006;
+const LONG_PART: f32 = 0.002;
 /// The short turns may take this part of the time before they shrink too.
 const SHORT_TOTAL: f32 = 0.6;
-const STRETCH: f32 = 1.6;
+const STRETCH: f32 = 1.8;
 
 /// A long turn, and its place in the schedule.
 type Placed = (usize, Turn);

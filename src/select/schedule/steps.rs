@@ -39,7 +39,10 @@ fn tidied(forecast: &Forecast, turns: &[Turn]) -> Vec<Turn> {
     let mut tidy: Vec<Turn> = Vec::with_capacity(turns.len());
     for &turn in turns {
         let (contender, reach) = (&forecast.contenders[turn.contender], &mut reaches[turn.contender]);
-        if turn.length <= 0.0 || (!contender.resumes && turn.length <= *reach) {
+        if turn.length <= 0.0
+            || turn.length < 0.99 * contender.shortest_turn()
+            || (!contender.resumes && turn.length <= *reach)
+        {
             continue;
         }
         *reach = contender.reach_after(*reach, turn.length);
