@@ -39,16 +39,16 @@ impl Problem {
         let assumed = terms.and(&self.assumptions);
         let assumed = terms.lower_within(assumed, most_terms)?;
         let assumed = Opener::default().open(terms, assumed, false);
+        // One walk over all the constraints visits what they share only once.
+        let required = terms.and(&self.constraints);
+        let required = terms.lower_within(required, most_terms)?;
+        let required = Opener::default().open(terms, required, true);
         let mut seen = TermSet::default();
         self.clauses.clear();
-        for &constraint in &self.constraints {
-            let lowered = terms.lower_within(constraint, most_terms)?;
-            let opened = Opener::default().open(terms, lowered, true);
-            for conjunct in terms.conjuncts(opened) {
-                let clause = if self.assumptions.is_empty() { conjunct } else { terms.implies(assumed, conjunct) };
-                if terms.truth(clause) != Some(true) && seen.insert(clause) {
-                    self.clauses.push(clause);
-                }
+        for conjunct in terms.conjuncts(required) {
+            let clause = if self.assumptions.is_empty() { conjunct } else { terms.implies(assumed, conjunct) };
+            if terms.truth(clause) != Some(true) && seen.insert(clause) {
+                self.clauses.push(clause);
             }
         }
         (terms.count() <= most_terms).then_some(())

@@ -180,6 +180,12 @@ impl Sort {
 }
 
 impl Terms {
+    /// The name of an operator in `term` that the problem has given another meaning. Its text would be misread.
+    pub fn hidden_operator(&self, term: TermId) -> Option<&Name> {
+        let is_used = |op: Op| self.postorder(&[term]).into_iter().any(|term| self.op(term) == op);
+        self.symbols.spellings.hidden.iter().find(|(op, _)| is_used(*op)).map(|(_, name)| name)
+    }
+
     /// The one id of `sort`, for use inside an array or sequence sort.
     pub fn sort_id(&mut self, sort: Sort) -> SortId {
         match self.symbols.sorts.iter().position(|&known| known == sort) {

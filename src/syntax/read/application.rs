@@ -26,6 +26,18 @@ impl Reader<'_> {
     pub(super) fn apply_to(&mut self, op: Op, head: Token, arguments: &[TermId]) -> Read<TermId> {
         let base = self.arguments.len();
         self.arguments.extend_from_slice(arguments);
+        self.apply_declared(op, head, base)
+    }
+
+    /// [`Reader::apply`] for an operator that may be a definition or a member of a parametric datatype.
+    pub(super) fn apply_declared(&mut self, op: Op, head: Token, base: usize) -> Read<TermId> {
+        if let Op::Defined(id) = op
+            && !self.terms[id].recursive
+            && self.terms[id].parameters != self.arguments[base..]
+        {
+            self.charge_copy(self.terms[id].lowered, head.offset)?;
+        }
+        let op = self.member_of_instance(op, head, base)?;
         self.apply(op, head, base)
     }
 
@@ -36,6 +48,7 @@ impl Reader<'_> {
             (Op::RealDiv, &[top, bottom]) => self.fraction(top, bottom),
             (Op::And | Op::Or, []) => Some(self.terms.bool(op == Op::And)),
             (Op::SeqUnit, &[element]) => self.checked_sort(self.terms.sort(element), head.offset).map(|_| None)?,
+            (Op::Distinct, all) => self.charge(all.len().saturating_pow(2), head.offset).map(|()| None)?,
             (Op::StrIndexOf, [_, _]) => {
                 self.arguments.push(self.terms.int(0));
                 None
@@ -87,6 +100,7 @@ impl Reader<'_> {
         if self.sorts_of(&arguments) != wanted {
             return self.ill_sorted(head, &self.show(wanted), &arguments);
         }
+        self.charge_copy(body, head.offset)?;
         let term = self.terms.substitute(body, &parameters, &arguments);
         if self.terms.count() > self.most_terms {
             return too_many_terms(head.offset, self.most_terms);

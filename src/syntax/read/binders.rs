@@ -60,6 +60,7 @@ impl<'a> Reader<'a> {
             } else {
                 reader.term()?
             };
+            reader.note_let_variable(id, value);
             reader.lexer.close("the binding")?;
             Ok((token, id, Atom::Local(value)))
         })?;
@@ -91,6 +92,7 @@ impl<'a> Reader<'a> {
         };
         let mut cases = self.list("the cases of `match`", |reader| reader.case(subject))?;
         self.lexer.close("`match`")?;
+        self.charge(self.terms[datatype].constructors.len(), head.offset)?;
         // Cases after the one that completes the match are never reached.
         let mut missing: FxHashSet<_> = self.terms[datatype].constructors.iter().copied().collect();
         let completes =

@@ -2,11 +2,17 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::Reader;
 use super::binders::Sorted;
-use super::scope::Atom;
-use crate::syntax::lexer::{Read, Token, malformed};
-use crate::term::{FunctionId, Grammar, Nonterminal, Op, Rule, Sort, TermId, TermMap};
+use super::scope::{Atom, Head, NameId};
+use super::terms::unknown;
+use crate::syntax::lexer::{Read, Token, malformed, unsupported};
+use crate::term::{FunctionId, Grammar, Has, Name, Nonterminal, Op, Rule, Sort, TermId, TermMap};
+
+/// A rule up to this size that calls no definition cannot pass a limit when it is lowered.
+const SMALL_RULE: u32 = 32;
 
 /// A grammar while it is read.
 #[derive(Default)]
@@ -15,10 +21,15 @@ pub struct Draft {
     parameters: Vec<TermId>,
     /// The nonterminal of each hole of the rule being read.
     holes: Vec<usize>,
+    /// For each name that a `let` binds, the nonterminal that it is always bound to, if there is one.
+    let_variables: FxHashMap<NameId, Option<usize>>,
 }
 
+/// A rule that is a name with no meaning where it stands, and the nonterminal that has it.
+type Stray<'a> = (Token<'a>, NameId, usize);
+
 impl Draft {
-    fn add(&mut self, name: crate::term::Name, sort: Sort) -> usize {
+    fn add(&mut self, name: Name, sort: Sort) -> usize {
         self.nonterminals.push(Nonterminal { name, sort, rules: Vec::new(), any_constant: false });
         self.nonterminals.len() - 1
     }
@@ -50,7 +61,8 @@ impl<'a> Reader<'a> {
         let mark = self.scope.mark();
         self.scope.bind(declared.iter().enumerate().map(|(at, it)| (it.token, it.id, Atom::Nonterminal(at))))?;
         let mut has_group = vec![false; declared.len()];
-        self.list("the grammar's rules", |reader| reader.group(&mut has_group))?;
+        let strays = self.list("the grammar's rules", |reader| reader.group(&mut has_group))?;
+        strays.into_iter().flatten().try_for_each(|stray| self.check_stray(stray))?;
         self.scope.unbind(mark);
         if let Some((missing, _)) = declared.iter().zip(has_group).find(|(_, has_group)| !has_group) {
             return malformed(missing.token.offset, format!("the nonterminal {} has no rules", missing.token));
@@ -79,7 +91,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `(Name Sort (rule ...))`
-    fn group(&mut self, has_group: &mut [bool]) -> Read<()> {
+    fn group(&mut self, has_group: &mut [bool]) -> Read<Vec<Stray<'a>>> {
         self.lexer.open("a nonterminal's rules")?;
         let (token, id) = self.name("a nonterminal")?;
         let sort = self.sort()?;
@@ -91,8 +103,44 @@ impl<'a> Reader<'a> {
         if std::mem::replace(&mut has_group[index], true) {
             return malformed(token.offset, format!("the nonterminal {token} has two lists of rules"));
         }
-        self.list("a list of rules", |reader| reader.rule(index, sort))?;
-        self.lexer.close("a nonterminal's rules")
+        let mut strays = Vec::new();
+        self.list("a list of rules", |reader| match reader.stray_name()? {
+            Some((token, id)) => {
+                strays.push((token, id, index));
+                Ok(())
+            }
+            None => reader.rule(index, sort),
+        })?;
+        self.lexer.close("a nonterminal's rules").and(Ok(strays))
+    }
+
+    /// Takes the next token if it is a name with no meaning.
+    fn stray_name(&mut self) -> Read<Option<(Token<'a>, NameId)>> {
+        let mut ahead = self.lexer;
+        let Some(token) = Some(ahead.token()?).filter(Token::is_symbol) else { return Ok(None) };
+        let id = self.scope.intern(token)?;
+        if self.scope[id].atom.is_some() || self.scope[id].head != Head::Unknown {
+            return Ok(None);
+        }
+        self.lexer = ahead;
+        Ok(Some((token, id)))
+    }
+
+    /// In version 1, a rule may be a variable that another rule's `let` binds. If it is bound to the nonterminal that
+    /// has the rule, it derives nothing new once `let` is expanded, and so it can be left out.
+    fn check_stray(&mut self, (token, id, owner): Stray) -> Read<()> {
+        match self.draft().let_variables.get(&id) {
+            Some(&bound) if bound == Some(owner) => Ok(()),
+            Some(_) => unsupported(token.offset, format_args!("a rule that uses {token} outside its `let`")),
+            None => unknown("symbol", token),
+        }
+    }
+
+    /// Notes that a `let` binds `id` to `value`, if that is in a rule.
+    pub(super) fn note_let_variable(&mut self, id: NameId, value: TermId) {
+        let Some(draft) = &mut self.grammar else { return };
+        let bound = if let Op::Hole(at, _) = self.terms.op(value) { Some(draft.holes[at as usize]) } else { None };
+        draft.let_variables.entry(id).and_modify(|known| *known = bound.filter(|_| *known == bound)).or_insert(bound);
     }
 
     fn rule(&mut self, owner: usize, sort: Sort) -> Read<()> {
@@ -105,15 +153,16 @@ impl<'a> Reader<'a> {
             if self.class_sort()? != sort {
                 return malformed(head.offset, format!("this rule must have sort {}", self.show([sort])));
             }
-            self.add_class(owner, head);
-            return Ok(());
+            return self.add_class(owner, head);
         }
         let (offset, groups) = (self.lexer.here(), self.scope.groups);
         let template = self.term_of(sort, "this rule")?;
         let holes = std::mem::take(&mut self.draft().holes);
         let rule =
             if self.scope.groups > groups { self.renumbered(template, &holes) } else { Rule { template, holes } };
-        self.lowered(rule.template, offset)?;
+        if self.terms.has(template, Has::Definition) || self.terms.size(template) > SMALL_RULE {
+            self.lowered(rule.template, offset)?;
+        }
         self.draft().nonterminals[owner].rules.push(rule);
         Ok(())
     }
@@ -135,15 +184,17 @@ impl<'a> Reader<'a> {
         self.lexer.close("the rule").and(Ok(sort))
     }
 
-    fn add_class(&mut self, owner: usize, class: Token) {
+    fn add_class(&mut self, owner: usize, class: Token) -> Read<()> {
         let Draft { nonterminals, parameters, .. } = self.grammar.get_or_insert_default();
         let owner = &mut nonterminals[owner];
         if class.is_word("Constant") {
             owner.any_constant = true;
-        } else {
-            let fitting = parameters.iter().filter(|&&parameter| self.terms.sort(parameter) == owner.sort);
-            owner.rules.extend(fitting.map(|&template| Rule { template, holes: Vec::new() }));
+            return Ok(());
         }
+        let fitting = parameters.iter().filter(|&&parameter| self.terms.sort(parameter) == owner.sort);
+        owner.rules.extend(fitting.map(|&template| Rule { template, holes: Vec::new() }));
+        let work = parameters.len() * size_of::<Rule>() / size_of::<TermId>();
+        self.charge(work, class.offset)
     }
 
     /// Version 1 allows a class inside a rule. It becomes a nonterminal of its own.
@@ -153,7 +204,7 @@ impl<'a> Reader<'a> {
         }
         let sort = self.class_sort()?;
         let index = self.draft().add(head.as_str()?.into(), sort);
-        self.add_class(index, head);
+        self.add_class(index, head)?;
         Ok(Some(self.hole(index)))
     }
 

@@ -1,9 +1,9 @@
 //! Horn clauses in each of their forms: `inv-constraint`, `chc-constraint`, SMT-LIB's `HORN` logic, and z3's rules.
 
-use super::Reader;
 use super::commands::Effect;
 use super::scope::{Head, Reach};
 use super::terms::unknown;
+use super::{Reader, WORK_PER_TERM};
 use crate::syntax::lexer::{Read, Token, malformed, unsupported};
 use crate::term::{Dialect, Function, Op, Problem, Sort, TermId};
 
@@ -22,6 +22,7 @@ impl<'a> Reader<'a> {
     fn state(&mut self, (token, op): (Token, Op), suffix: &str) -> Read<Vec<TermId>> {
         let Op::Call(function) = op else { return token.unexpected("a function to synthesise") };
         let parameters = self.terms[function].parameters.clone();
+        self.charge(parameters.len() * WORK_PER_TERM, token.offset)?;
         let copy = |parameter: TermId| {
             let name = if let Op::Variable(id) = self.terms.op(parameter) { &*self.terms[id].name } else { "x" };
             self.terms.variable([name, suffix].concat(), self.terms.sort(parameter))

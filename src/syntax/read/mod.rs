@@ -27,6 +27,9 @@ pub(super) const MAX_NESTING: u32 = 2 * MAX_DEPTH;
 /// The terms that expanding definitions may add, beyond one for each byte of text.
 pub(super) const EXPANSION_TERMS: usize = 1 << 20;
 
+/// The steps of expansion that are allowed for each term that is.
+const WORK_PER_TERM: usize = 16;
+
 /// What the text is, which decides a few points of the language.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Source {
@@ -108,6 +111,30 @@ impl<'a> Reader<'a> {
             if at < MOST_SHOWN { printer.sort(sort, &mut out) } else { out.push_str("...") }
         }
         if out.is_empty() { "none".into() } else { out }
+    }
+
+    /// Counts work that is not paid for by the text's length. Without a bound, short texts could take hours.
+    fn charge(&mut self, work: usize, offset: usize) -> Read<()> {
+        self.scope.work = self.scope.work.saturating_add(work);
+        let most = self.most_terms.saturating_mul(WORK_PER_TERM);
+        if self.scope.work <= most {
+            Ok(())
+        } else {
+            past_limit(offset, "the work of expansion", format!("{most} steps"))
+        }
+    }
+
+    /// Charges for one substitution into `body`.
+    fn charge_copy(&mut self, body: TermId, offset: usize) -> Read<()> {
+        /// Up to this size, a body is charged as a tree, which saves a walk.
+        const SMALL_BODY: u32 = 4096;
+        let terms = &*self.terms;
+        let edges = || terms.postorder(&[body]).into_iter().map(|term| terms.arguments(term).len()).sum();
+        let work = match terms.size(body) {
+            size @ ..=SMALL_BODY => size as usize,
+            _ => *self.scope.weights.entry(body).or_insert_with(edges),
+        };
+        self.charge(work, offset)
     }
 
     /// `term` with its definitions expanded, if that keeps within the limits.

@@ -10,7 +10,7 @@ use crate::syntax::lexer::{Read, Token, malformed};
 use crate::syntax::operators::{operator, sequence_operator, standard_name};
 use crate::term::{DatatypeId, Name, Op, TermId, TermMap};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct NameId(u32);
 
 /// What a symbol depends on, which decides whether a grammar may use it.
@@ -80,6 +80,10 @@ pub struct Scope {
     pub(super) groups: u64,
     /// The parameters and the body of each.
     pub(super) helpers: Vec<(Vec<TermId>, TermId)>,
+    /// The steps that expansions have taken or will take. See [`super::Reader::charge`].
+    pub(super) work: usize,
+    /// The steps that one expansion of each large body takes.
+    pub(super) weights: TermMap<usize>,
     /// Integer terms that have been read as reals.
     pub(super) reals: TermMap<TermId>,
     /// Instances of parametric datatypes that have no constructors yet.
@@ -116,6 +120,11 @@ impl Scope {
     }
 
     fn add(&mut self, name: &str) -> NameId {
+        /// Most problems have fewer, and growing the table hashes each name again.
+        const USUAL_NAMES: usize = 100;
+        if self.entries.is_empty() {
+            (self.entries, self.table) = (Vec::with_capacity(USUAL_NAMES), HashTable::with_capacity(USUAL_NAMES));
+        }
         let id = NameId(self.entries.len() as u32);
         let (head, form) = (builtin(name), form(name));
         self.entries.push(Entry { name: name.into(), atom: None, head, form, sort: None, parameter: None, group: 0 });

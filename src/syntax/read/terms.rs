@@ -122,8 +122,7 @@ impl<'a> Reader<'a> {
             Head::Builtin(op) => self.apply_builtin(op, head, base),
             Head::Declared(op, reach) => {
                 self.reaches(reach, head)?;
-                let op = self.member_of_instance(op, head, base)?;
-                self.apply(op, head, base)
+                self.apply_declared(op, head, base)
             }
             Head::Respelled(op) => {
                 let name = self.scope[id].name.clone();
@@ -174,8 +173,7 @@ impl<'a> Reader<'a> {
             let constructor = self.constructor()?;
             self.lexer.close("the tester")?;
             let base = self.operands()?;
-            let op = self.member_of_instance(Op::Is(constructor), name, base)?;
-            return self.apply(op, name, base);
+            return self.apply_declared(Op::Is(constructor), name, base);
         } else if is_unsupported(name.as_str()?) {
             return unknown("operator", name);
         }

@@ -4,7 +4,7 @@ use super::names::{Names, push_symbol};
 use super::sharing::{let_levels, rebound};
 use crate::limits::on_deep_stack;
 use crate::syntax::operators::{indexed_name, sequence_name, standard_name};
-use crate::term::{ConstructorId, Has, Op, Sort, Spellings, TermId, TermSet, Terms};
+use crate::term::{ConstructorId, Has, Op, Sort, Spellings, TermId, TermMap, TermSet, Terms};
 
 /// Appends formatted text to a `String`, which cannot fail.
 macro_rules! put {
@@ -42,16 +42,17 @@ pub struct Printer<'a> {
     pub(super) names: Names,
     /// The text of each hole of the rule being written.
     pub(super) holes: Vec<String>,
-    /// The terms that an enclosing `let` has named.
-    named: TermSet,
+    /// The terms that an enclosing `let` has named, each with the number in its name.
+    named: TermMap<usize>,
+    names_given: usize,
     shares: bool,
 }
 
 impl<'a> Printer<'a> {
     pub fn new(terms: &'a Terms, naming: Naming) -> Printer<'a> {
         let spellings = (naming == Naming::User).then_some(&terms.symbols.spellings);
-        let (names, named) = (Names::default(), TermSet::default());
-        Printer { terms, naming, spellings, names, holes: Vec::new(), named, shares: false }
+        let (names, named) = (Names::default(), TermMap::default());
+        Printer { terms, naming, spellings, names, holes: Vec::new(), named, names_given: 0, shares: false }
     }
 
     pub fn user(terms: &'a Terms) -> Printer<'a> {
@@ -71,6 +72,7 @@ impl<'a> Printer<'a> {
 
     pub fn term(&mut self, term: TermId, out: &mut String) {
         let (terms, size) = (self.terms, self.terms.size(term));
+        self.names_given = 0;
         self.shares = match self.naming {
             Naming::Child => size > SMALL_TREE,
             Naming::User => size > LARGEST_TREE && size as usize / LEAST_SAVING > terms.postorder(&[term]).len(),
@@ -112,16 +114,18 @@ impl<'a> Printer<'a> {
     fn scope(&mut self, root: TermId, out: &mut String) {
         let levels = if self.shares { let_levels(self.terms, root, &self.named) } else { Vec::new() };
         for level in &levels {
+            let first = self.names_given + 1;
+            self.names_given += level.len();
             out.push_str("(let (");
             for (at, &shared) in level.iter().enumerate() {
                 out.push_str(if at == 0 { "(" } else { " (" });
-                self.let_name(shared.index(), out);
+                self.let_name(first + at, out);
                 out.push(' ');
                 self.node(shared, out);
                 out.push(')');
             }
             out.push_str(") ");
-            self.named.extend(level);
+            self.named.extend(level.iter().copied().zip(first..));
         }
         self.subterm(root, out);
         for level in levels {
@@ -130,13 +134,16 @@ impl<'a> Printer<'a> {
         }
     }
 
-    pub(super) fn let_name(&mut self, number: usize, out: &mut String) {
+    fn let_name(&mut self, number: usize, out: &mut String) {
         let prefix = if self.naming == Naming::User { self.names.let_prefix(self.terms) } else { "t" };
         put!(out, "{prefix}{number}");
     }
 
     fn subterm(&mut self, term: TermId, out: &mut String) {
-        if self.named.contains(&term) { self.let_name(term.index(), out) } else { self.node(term, out) }
+        match self.named.get(&term) {
+            Some(&number) => self.let_name(number, out),
+            None => self.node(term, out),
+        }
     }
 
     fn node(&mut self, term: TermId, out: &mut String) {
@@ -167,8 +174,8 @@ impl<'a> Printer<'a> {
 
     fn quantified(&mut self, term: TermId, out: &mut String) {
         let (variables, body) = self.terms.binding(term);
-        let mut hidden = if self.named.is_empty() { TermSet::default() } else { rebound(self.terms, term) };
-        hidden.retain(|stale| self.named.remove(stale));
+        let stale = if self.named.is_empty() { TermSet::default() } else { rebound(self.terms, term) };
+        let hidden: Vec<_> = stale.iter().filter_map(|term| self.named.remove_entry(term)).collect();
         out.push_str(if self.terms.op(term) == Op::Forall { "(forall " } else { "(exists " });
         self.with_variables(variables, false, out, |printer, out| printer.scope(body, out));
         out.push(')');

@@ -130,13 +130,14 @@ impl Printer<'_> {
         };
         let mut names = vec![String::new(); claimed.len()];
         claimed.iter().zip(&mut names).for_each(|(name, text)| push_symbol(name, text));
-        let mut groups = String::new();
+        let (terms, mut groups) = (self.terms, String::new());
         out.push_str("\n  (");
         for (at, (nonterminal, name)) in grammar.nonterminals.iter().zip(&names).enumerate() {
             let mut sort = String::new();
             self.sort(nonterminal.sort, &mut sort);
             put!(out, "{}({name} {sort})", if at == 0 { "" } else { " " });
-            let mut rules: Vec<String> = nonterminal.rules.iter().map(|rule| self.rule(id, rule, &names)).collect();
+            let useful = nonterminal.rules.iter().filter(|rule| rule.alias(terms) != Some(at));
+            let mut rules: Vec<String> = useful.map(|rule| self.rule(id, rule, &names)).collect();
             if nonterminal.any_constant {
                 rules.push(format!("(Constant {sort})"));
             } else if rules.is_empty() {

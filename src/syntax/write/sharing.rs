@@ -18,9 +18,9 @@ struct Use {
 }
 
 /// The subterms to name around `root`, one list for each `let`, outermost first. Those in `named` have names already.
-pub(super) fn let_levels(terms: &Terms, root: TermId, named: &TermSet) -> Vec<Vec<TermId>> {
-    let mut order = terms.postorder_while(&[root], |term| !named.contains(&term));
-    order.retain(|term| !named.contains(term));
+pub(super) fn let_levels(terms: &Terms, root: TermId, named: &TermMap<usize>) -> Vec<Vec<TermId>> {
+    let mut order = terms.postorder_while(&[root], |term| !named.contains_key(&term));
+    order.retain(|term| !named.contains_key(term));
     let mut uses: TermMap<Use> = order.iter().map(|&term| (term, Use::default())).collect();
     for &term in &order {
         let bound = if terms.op(term).is_quantifier() { terms.binding(term).0.len() } else { 0 };
@@ -32,7 +32,7 @@ pub(super) fn let_levels(terms: &Terms, root: TermId, named: &TermSet) -> Vec<Ve
         }
     }
     let unquantified: TermSet = if terms.has(root, Has::Quantifier) {
-        let enter = |term| !named.contains(&term) && !terms.op(term).is_quantifier();
+        let enter = |term| !named.contains_key(&term) && !terms.op(term).is_quantifier();
         terms.postorder_while(&[root], enter).into_iter().collect()
     } else {
         TermSet::default()
