@@ -4,8 +4,8 @@ use std::path::Path;
 
 use cbindgen::{Builder, Config, DocumentationStyle, Language, Style};
 
-const HANDLES: &str = "Bytes Cancel Config Error Plan Query Reply Result Script Selector Verdict";
-const CALLBACKS: &str = "Log Release Solver";
+const HANDLES: &str = "Bytes Cancel Completion Config Error Plan Query Reply Result Script Selector Verdict";
+const CALLBACKS: &str = "Log Model Release Solver";
 
 fn main() {
     println!("cargo::rerun-if-changed=src/ffi");

@@ -84,6 +84,11 @@
 #define CYANEA_REASON_MISSING_SOLVER 3
 
 /**
+ * Reason: a model could not be asked. The step teaches nothing, even if it is reported.
+ */
+#define CYANEA_REASON_OUTAGE 4
+
+/**
  * Error kind: the input is not well-formed or not well-sorted.
  */
 #define CYANEA_ERROR_MALFORMED 1
@@ -149,6 +154,36 @@
 #define CYANEA_LOG_PROGRESS 1
 
 /**
+ * Model status: the reply is whole.
+ */
+#define CYANEA_MODEL_COMPLETE 0
+
+/**
+ * Model status: the reply was cut off at the output cap.
+ */
+#define CYANEA_MODEL_TRUNCATED 1
+
+/**
+ * Model status: the request is too long for the model's context. A shorter one follows.
+ */
+#define CYANEA_MODEL_OVERFLOW 2
+
+/**
+ * Model status: a failure that is worth another try after a short wait.
+ */
+#define CYANEA_MODEL_BUSY 3
+
+/**
+ * Model status: a failure that another try would not mend, such as a refused key.
+ */
+#define CYANEA_MODEL_UNAVAILABLE 4
+
+/**
+ * Model status: the request was sent, but was abandoned or got no readable reply. It is charged.
+ */
+#define CYANEA_MODEL_LOST 5
+
+/**
  * Saved state. It never changes, so threads may share it.
  */
 typedef struct cyanea_bytes cyanea_bytes;
@@ -157,6 +192,11 @@ typedef struct cyanea_bytes cyanea_bytes;
  * A flag that ends calls early. Threads may share it, and one flag may serve many calls. It cannot be lowered again.
  */
 typedef struct cyanea_cancel cyanea_cancel;
+
+/**
+ * Where a model callback leaves its reply. It is lent to that one call, on its thread, and is never freed.
+ */
+typedef struct cyanea_completion cyanea_completion;
 
 /**
  * What a selector is made from: options, host solvers and callbacks. Threads may share it.
@@ -229,6 +269,20 @@ typedef void (*cyanea_release_callback)(void *context);
  * Takes one message, with no newline. `level` is one of `CYANEA_LOG_*`. The message is lent for the call.
  */
 typedef void (*cyanea_log_callback)(void *context, int32_t level, const char *message);
+
+/**
+ * Makes one call of a model, and returns one of `CYANEA_MODEL_*`.
+ *
+ * `messages` is a JSON array of objects with a `role` and a `content`, as the OpenAI and Anthropic APIs take it.
+ * The reply may have `max_output` tokens. The library cannot interrupt the callback, so it must keep to `seconds`
+ * and watch `cancel`. The string and the two handles are lent for the call.
+ */
+typedef int32_t (*cyanea_model_callback)(void *context,
+                                         const char *messages,
+                                         int64_t max_output,
+                                         double seconds,
+                                         const cyanea_cancel *cancel,
+                                         cyanea_completion *completion);
 
 #ifdef __cplusplus
 extern "C" {
@@ -338,6 +392,31 @@ uint32_t cyanea_error_column(const cyanea_error *error);
  * Frees an error and its message.
  */
 void cyanea_error_free(cyanea_error *error);
+
+/**
+ * Adds the solvers `NAME-p1` to `NAME-p6`, whose requests go to `model`. It needs no HTTP in the library.
+ *
+ * `context` is passed to it as it is. `release` may be NULL, and is not called if this call fails.
+ */
+int32_t cyanea_config_add_callback_model(cyanea_config *config,
+                                         const char *name,
+                                         cyanea_model_callback model,
+                                         void *context,
+                                         cyanea_release_callback release,
+                                         cyanea_error **error);
+
+/**
+ * Gives what the model wrote, or for a failure its cause, and the provider's token counts.
+ *
+ * The text is copied, and bytes that are not UTF-8 are replaced. A cause is logged, so leave keys out of it. A count
+ * below 0 is estimated. Without this call the text is empty and both counts are estimated.
+ */
+int32_t cyanea_completion_set(cyanea_completion *completion,
+                              const char *text,
+                              size_t length,
+                              int64_t input_tokens,
+                              int64_t output_tokens,
+                              cyanea_error **error);
 
 /**
  * Chooses solvers and budgets for `query`. The steps together keep within `seconds` and `cost`.

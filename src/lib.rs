@@ -25,3 +25,4 @@ pub use portfolio::{
     Selector, Status, Step, Verdict,
 };
 pub use select::{Observation, Outcome};
+pub use solvers::llm::{Message, ModelReply, ModelRequest, ModelStatus, Role};

@@ -25,6 +25,8 @@ pub const CYANEA_REASON_NOTHING_IN_GRAMMAR: i32 = 1;
 pub const CYANEA_REASON_NO_FUNCTION: i32 = 2;
 /// Reason: the step needs cvc5 or z3, and it is not installed.
 pub const CYANEA_REASON_MISSING_SOLVER: i32 = 3;
+/// Reason: a model could not be asked. The step teaches nothing, even if it is reported.
+pub const CYANEA_REASON_OUTAGE: i32 = 4;
 
 /// Error kind: the input is not well-formed or not well-sorted.
 pub const CYANEA_ERROR_MALFORMED: i32 = 1;
@@ -67,6 +69,7 @@ const _: () = {
     assert!(CYANEA_REASON_NOTHING_IN_GRAMMAR == Reason::NothingInGrammar as i32);
     assert!(CYANEA_REASON_NO_FUNCTION == Reason::NoFunction as i32);
     assert!(CYANEA_REASON_MISSING_SOLVER == Reason::MissingSolver as i32);
+    assert!(CYANEA_REASON_OUTAGE == Reason::Outage as i32);
     assert!(CYANEA_VERDICT_VALID == Status::Valid as i32);
     assert!(CYANEA_VERDICT_NOT_ALLOWED == Status::NotAllowed as i32);
     assert!(CYANEA_VERDICT_REFUTED == Status::Refuted as i32);

@@ -9,6 +9,7 @@ mod cancel;
 pub mod codes;
 mod config;
 mod error;
+mod llm;
 mod plan;
 mod query;
 mod result;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::host::{HostReply, HostRequest, HostSolver};
+use super::models::{self, Keeping, ModelSettings};
 use super::options;
 use crate::error::{Error, ErrorKind};
 use crate::select::Settings;
@@ -38,6 +39,8 @@ pub struct Config {
     pub(super) z3: Option<PathBuf>,
     pub(super) commands: Vec<(String, Vec<String>)>,
     pub(super) hosts: Vec<(String, Option<HostSolver>)>,
+    pub(super) models: Vec<ModelSettings>,
+    pub(super) examples: Keeping,
     pub(super) log: Option<Log>,
 }
 
@@ -55,6 +58,8 @@ impl Default for Config {
             z3: None,
             commands: Vec::new(),
             hosts: Vec::new(),
+            models: Vec::new(),
+            examples: Keeping::default(),
             log: None,
         }
     }
@@ -114,6 +119,12 @@ impl Config {
         let mut names = (crate::solvers::BUILT_IN.iter().map(|solver| solver.name))
             .chain(self.hosts.iter().map(|(name, _)| name.as_str()))
             .chain(self.commands.iter().map(|(name, _)| name.as_str()));
-        if names.any(|taken| taken == name) { Err(format!("there is already a solver named `{name}`")) } else { Ok(()) }
+        let has_name =
+            |model: &ModelSettings| model.name == name || models::solver_names(&model.name).any(|it| it == name);
+        if names.any(|taken| taken == name) || self.models.iter().any(has_name) {
+            Err(format!("there is already a solver named `{name}`"))
+        } else {
+            Ok(())
+        }
     }
 }

@@ -15,6 +15,7 @@
 
 mod config;
 mod host;
+mod models;
 mod options;
 mod plan;
 mod pool;

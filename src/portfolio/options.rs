@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use super::Config;
+use super::models::{Keeping, settings};
 use crate::error::{Error, ErrorKind};
 
 /// One row of the table.
@@ -139,6 +140,101 @@ pub const OPTIONS: &[OptionInfo] = &[
         help: "Adds the external SyGuS solver NAME. It runs with no shell, and gets the problem on stdin.",
         set: set_command,
     },
+    OptionInfo {
+        key: "llm.NAME.url",
+        values: "URL",
+        default: "",
+        help: "Adds the model NAME, and its solvers NAME-p1 to NAME-p6. A base, such as http://127.0.0.1:8080/v1.",
+        set: |config, name, value| config.set_of_model(name, settings::url(value), |model, url| model.url = Some(url)),
+    },
+    OptionInfo {
+        key: "llm.NAME.model",
+        values: "text",
+        default: "",
+        help: "The server's name for the model.",
+        set: |config, name, value| {
+            config.set_of_model(name, Ok(value.to_owned()), |model, name| model.model = Some(name))
+        },
+    },
+    OptionInfo {
+        key: "llm.NAME.api",
+        values: "openai, azure, anthropic",
+        default: "openai",
+        help: "The shape of the server's requests.",
+        set: |config, name, value| config.set_of_model(name, choice(value), |model, api| model.api = api),
+    },
+    OptionInfo {
+        key: "llm.NAME.key-env",
+        values: "variable name",
+        default: "",
+        help: "The environment variable that holds the key. Unset: no key is sent.",
+        set: |config, name, value| {
+            config.set_of_model(name, settings::variable_name(value), |model, name| model.key_variable = name)
+        },
+    },
+    OptionInfo {
+        key: "llm.NAME.plain-http",
+        values: "allow, refuse",
+        default: "refuse",
+        help: "Whether the key may go over plain HTTP to another machine.",
+        set: |config, name, value| {
+            config.set_of_model(name, settings::is_allowed(value), |model, allowed| model.plain_http = allowed)
+        },
+    },
+    OptionInfo {
+        key: "llm.NAME.ca-file",
+        values: "path",
+        default: "",
+        help: "PEM certificates to trust, in place of the bundled roots.",
+        set: |config, name, value| config.set_of_model(name, Ok(value.into()), |model, path| model.roots = Some(path)),
+    },
+    OptionInfo {
+        key: "llm.NAME.temperature",
+        values: "number",
+        default: "",
+        help: "Unset: none is sent, since reasoning models refuse one.",
+        set: |config, name, value| {
+            config.set_of_model(name, amount(value), |model, amount| model.temperature = Some(amount))
+        },
+    },
+    OptionInfo {
+        key: "llm.NAME.max-output",
+        values: "tokens",
+        default: "4096",
+        help: "The cap on one reply, reasoning included.",
+        set: |config, name, value| {
+            config.set_of_model(name, settings::tokens(value), |model, tokens| model.max_output = tokens)
+        },
+    },
+    OptionInfo {
+        key: "llm.NAME.context",
+        values: "tokens",
+        default: "",
+        help: "The size of the model's context. Unset: learned from the server's errors.",
+        set: |config, name, value| {
+            config.set_of_model(name, settings::tokens(value), |model, tokens| model.context = Some(tokens))
+        },
+    },
+    OptionInfo {
+        key: "llm.NAME.timeout",
+        values: "seconds",
+        default: "300",
+        help: "The limit on one request, within that of its step.",
+        set: |config, name, value| {
+            config.set_of_model(name, settings::timeout(value), |model, time| model.timeout = time)
+        },
+    },
+    OptionInfo {
+        key: "llm.examples",
+        values: "off, memory, state",
+        default: "memory",
+        help: "Where a selector with a model keeps solved problems, to show them in later prompts.",
+        set: |config, _, value| {
+            let places = [("off", Keeping::Off), ("memory", Keeping::Memory), ("state", Keeping::State)];
+            let place = places.into_iter().find(|&(word, _)| word == value);
+            place.map(|(_, place)| config.examples = place).ok_or_else(|| expected("off, memory or state", value))
+        },
+    },
 ];
 
 impl OptionInfo {
@@ -179,7 +275,7 @@ fn set_command(config: &mut Config, name: &str, value: &str) -> Result<(), Strin
     Ok(())
 }
 
-fn expected(what: &str, value: &str) -> String {
+pub(super) fn expected(what: &str, value: &str) -> String {
     format!("expected {what}, but found `{value}`")
 }
 

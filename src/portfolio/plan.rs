@@ -4,10 +4,11 @@ use std::sync::{Arc, Mutex};
 
 use super::selector::Shared;
 use super::session::Session;
-use super::{Budget, Query, Response, Selector, lock};
+use super::{Budget, Query, Reason, Response, Selector, lock};
 use crate::error::{Error, ErrorKind};
 use crate::limits::Cancel;
-use crate::select::{Observation, Record, Request};
+use crate::select::{Observation, Outcome, Record, Request};
+use crate::solvers::llm::Solved;
 
 /// One turn of one solver. Its budgets are its own, whatever earlier steps gave the same solver.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,6 +31,10 @@ pub struct Plan {
 struct Reports {
     record: Record,
     reported: Vec<bool>,
+    /// The steps that met a model's outage, which is no evidence of anything.
+    outages: Vec<usize>,
+    /// An example for prompts, which is kept once the host reports a solution.
+    solved: Option<Solved>,
 }
 
 impl Selector {
@@ -37,9 +42,11 @@ impl Selector {
     pub fn plan(&self, query: &Query, budget: Budget) -> Result<Plan, Error> {
         let shared = self.shared.clone();
         let mut session = Session::new(&shared, query);
-        let (record, arms) = session.begin(budget)?;
+        let (record, mut arms) = session.begin(budget)?;
+        shared.roster.skip_outages(&mut arms);
         let steps = shared.plan(&Request::whole(&arms, &record))?;
-        let reports = Mutex::new(Reports { record, reported: vec![false; steps.len()] });
+        let reports =
+            Mutex::new(Reports { record, reported: vec![false; steps.len()], outages: Vec::new(), solved: None });
         Ok(Plan { shared, query: query.clone(), steps, reports, session: Mutex::new(Some(session)) })
     }
 }
@@ -56,6 +63,11 @@ impl Plan {
         let left_off = lock(&self.session).take();
         let mut session = left_off.unwrap_or_else(|| Session::new(&self.shared, &self.query));
         let response = session.run(step, &session.limits(step.seconds, cancel))?;
+        let mut reports = lock(&self.reports);
+        reports.outages.retain(|&step| step != index);
+        reports.outages.extend((response.reason == Reason::Outage).then_some(index));
+        reports.solved = session.solved.take().or(reports.solved.take());
+        drop(reports);
         if !response.outcome.is_answer() && index + 1 < self.steps.len() {
             *lock(&self.session) = Some(session);
         }
@@ -70,7 +82,15 @@ impl Plan {
             return Err(Error::new(ErrorKind::Misuse, format!("step {index} has been reported already")));
         }
         let mut record = reports.record.clone();
-        record.observe(arm, observation)?;
+        // A cancelled step is checked, and teaches nothing.
+        let is_void = reports.outages.contains(&index) && !observation.outcome.is_answer();
+        record.observe(
+            arm,
+            if is_void { Observation { outcome: Outcome::Cancelled, ..observation } } else { observation },
+        )?;
+        if let Some(solved) = reports.solved.take_if(|_| observation.outcome == Outcome::Solved) {
+            self.shared.roster.examples.remember(solved, &mut record);
+        }
         lock(&self.shared.state).learn(&record)?;
         (reports.record, reports.reported[index]) = (record, true);
         Ok(())

@@ -18,11 +18,13 @@ pub enum Reason {
     NoFunction = 2,
     /// The work needs cvc5 or z3, and it is not installed.
     MissingSolver = 3,
+    /// A model could not be asked. The step teaches nothing, even if it is reported.
+    Outage = 4,
 }
 
 impl Reason {
     pub fn name(self) -> &'static str {
-        ["none", "nothing-in-grammar", "no-function", "missing-solver"][self as usize]
+        ["none", "nothing-in-grammar", "no-function", "missing-solver", "outage"][self as usize]
     }
 }
 

@@ -1,9 +1,11 @@
 //! The solvers of one selector: the built-in ones, external commands and the host's own.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::Config;
 use super::host::HostSolver;
+use super::models::{Examples, Keeping, Service, solver_names};
 use crate::error::{Error, ErrorKind};
 use crate::select::Arm;
 use crate::smt::Programs;
@@ -12,6 +14,7 @@ use crate::sys::child::Program;
 
 pub(super) struct Roster {
     pub members: Vec<Member>,
+    pub examples: Examples,
 }
 
 pub(super) struct Member {
@@ -24,6 +27,8 @@ pub(super) enum Engine {
     BuiltIn(&'static Descriptor),
     Command(Program, Vec<String>),
     Callback(HostSolver),
+    /// A model, and the index of a prompt style.
+    Model(Arc<Service>, usize),
     /// The host runs it, and reports.
     Host,
 }
@@ -42,7 +47,16 @@ impl Roster {
         for (name, callback) in &config.hosts {
             add(Arm::host(name), callback.clone().map_or(Engine::Host, Engine::Callback));
         }
-        let names: Vec<&str> = members.iter().map(|member| member.arm.name.as_str()).collect();
+        let mut keeping = Keeping::Off;
+        for settings in config.models.iter().filter(|it| solver_names(&it.name).any(|name| config.chooses(&name))) {
+            let service = Service::new(&settings.name, settings.open()?);
+            for (style, name) in solver_names(&settings.name).enumerate() {
+                add(Arm::prompt(&name), Engine::Model(service.clone(), style));
+            }
+            keeping = config.examples;
+        }
+        let mut names: Vec<&str> = members.iter().map(|member| member.arm.name.as_str()).collect();
+        names.extend(config.models.iter().map(|settings| settings.name.as_str()));
         if let Some(unknown) = config.solvers.iter().find(|name| !names.contains(&name.as_str())) {
             return Err(Error::new(
                 ErrorKind::Misuse,
@@ -50,7 +64,7 @@ impl Roster {
             ));
         }
         members.retain(|member| config.chooses(&member.arm.name));
-        Ok(Roster { members })
+        Ok(Roster { members, examples: Examples::new(keeping) })
     }
 
     /// The solver that a plan of this roster names.
@@ -65,14 +79,18 @@ impl Member {
         match self.engine {
             Engine::BuiltIn(solver) => job.is_some_and(|job| job.admits(solver, programs)),
             Engine::Callback(_) | Engine::Host => true,
+            Engine::Model(..) => job.is_some_and(|job| !job.problem().functions.is_empty()),
             _ => job.is_some(),
         }
     }
 }
 
 impl Config {
+    /// A model's name stands for its six solvers.
     fn chooses(&self, solver: &str) -> bool {
-        self.solvers.is_empty() || self.solvers.iter().any(|name| name == solver)
+        let is_model = |name: &str| self.models.iter().any(|settings| settings.name == name);
+        let names = |name: &String| name == solver || (is_model(name) && solver_names(name).any(|it| it == solver));
+        self.solvers.is_empty() || self.solvers.iter().any(names)
     }
 
     pub(super) fn programs(&self) -> Result<Programs, Error> {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::host::HostSolver;
+use super::models::Consultations;
 use super::roster::{Engine, Member};
 use super::selector::Shared;
 use super::{Attempt, Budget, Definition, HostRequest, Level, Query, Reason, Response, Step};
@@ -14,6 +15,7 @@ use crate::error::{Error, ErrorKind};
 use crate::limits::{Cancel, Limits, Meter, Stop, on_deep_stack};
 use crate::select::{Arm, Outcome, Record, SYMBOLIC_COST, Spending, check_amount};
 use crate::smt::{Programs, Smt};
+use crate::solvers::llm::Solved;
 use crate::solvers::{Finding, Job, external};
 use crate::{syntax, verify};
 
@@ -26,6 +28,9 @@ pub(super) struct Session {
     smt: Option<Smt>,
     /// The free solvers that have been charged their one fee.
     charged: Vec<String>,
+    pub consultations: Consultations,
+    /// The problem with its answer, once it has one, if the selector keeps examples for prompts.
+    pub solved: Option<Solved>,
 }
 
 pub(super) fn duration(seconds: f64) -> Duration {
@@ -35,7 +40,16 @@ pub(super) fn duration(seconds: f64) -> Duration {
 impl Session {
     pub fn new(shared: &Arc<Shared>, query: &Query) -> Session {
         let meter = Meter::new(shared.config.memory);
-        Session { shared: shared.clone(), query: query.clone(), meter, job: None, smt: None, charged: Vec::new() }
+        Session {
+            shared: shared.clone(),
+            query: query.clone(),
+            meter,
+            job: None,
+            smt: None,
+            charged: Vec::new(),
+            consultations: Consultations::default(),
+            solved: None,
+        }
     }
 
     pub fn limits(&self, seconds: f64, cancel: &Cancel) -> Limits {
@@ -95,6 +109,7 @@ impl Session {
             Engine::Command(program, arguments) => self.search(|job, smt| {
                 job.with_context(smt, slice, |cx, problem| external::run_command(cx, problem, program, arguments))
             }),
+            Engine::Model(service, style) => self.consult(&step.solver, service, *style, step.cost, &slice),
             Engine::Callback(solver) => self.call_back(solver, step, slice),
         };
         (response.solver, response.seconds) = (step.solver.clone(), start.elapsed().as_secs_f64());
@@ -119,8 +134,19 @@ impl Session {
 
     /// Puts what `work` finds into words. A fault in one solver ends that solver, and the others start afresh.
     pub fn search(&mut self, work: impl FnOnce(&mut Job, &mut Smt) -> Result<Finding, Stop>) -> Response {
-        let searching = || self.with_job(|job, smt| describe(work(job, smt), job));
-        catch_unwind(AssertUnwindSafe(searching)).unwrap_or_else(|panic| {
+        let (keeps_examples, mut solved) = (self.shared.roster.examples.are_kept(), None);
+        let searching = || {
+            self.with_job(|job, smt| {
+                let finding = work(job, smt);
+                if keeps_examples && let Ok(Finding::Answer(bodies)) = &finding {
+                    solved = Solved::new(job.terms(), job.problem(), bodies);
+                }
+                describe(finding, job)
+            })
+        };
+        let searched = catch_unwind(AssertUnwindSafe(searching));
+        self.solved = solved;
+        searched.unwrap_or_else(|panic| {
             let error = Error::from_panic(&*panic);
             self.drop_job();
             self.shared.log(Level::Warning, format_args!("{error}"));

@@ -35,6 +35,7 @@ impl Selector {
         let limits = session.limits(shared.resolve(budget)?.0, cancel);
         let (record, mut arms) = session.begin(budget)?;
         arms.retain(|arm| !matches!(shared.roster.member(&arm.name).engine, Engine::Host));
+        shared.roster.skip_outages(&mut arms);
         let mut solve = Solve { session, limits, arms, record, attempts: Vec::new() };
         let mut response = match solve.search()? {
             Some(answer) => answer,
@@ -48,6 +49,9 @@ impl Selector {
         response.attempts = std::mem::take(&mut solve.attempts);
         // A caller may kill this process as soon as it has the answer, so learning comes first.
         if response.outcome != Outcome::Cancelled {
+            if let Some(solved) = solve.session.solved.take() {
+                shared.roster.examples.remember(solved, &mut solve.record);
+            }
             let learned = lock(&shared.state).learn(&solve.record);
             if let Err(error) = learned {
                 shared.log(Level::Warning, format_args!("nothing was learned from this query: {error}"));
@@ -76,9 +80,15 @@ impl Solve {
                 steps = self.session.shared.plan(&request)?.into_iter();
             }
             let Some(step) = steps.next() else { break };
+            self.session.consultations.cost_left = Some(self.cost_left());
             let mut response = self.session.run(&step, &self.limits)?;
             self.attempts.append(&mut response.attempts);
             let arm = &self.session.shared.roster.member(&step.solver).arm;
+            if response.reason == Reason::Outage {
+                self.arms.retain(|other| other.model() != arm.model());
+                steps = Vec::new().into_iter();
+                continue;
+            }
             self.record.observe(arm, Observation::new(response.outcome, response.seconds, response.cost))?;
             if response.outcome.is_answer() {
                 return Ok(Some(response));
@@ -126,7 +136,9 @@ impl Solve {
             _ => Outcome::GaveUp,
         };
         let endings: Vec<String> = last_steps.iter().map(ToString::to_string).collect();
-        Ok(Response::new(outcome, Reason::None, endings.join("; ")))
+        let only_outages = outcome == Outcome::GaveUp && last_steps.iter().all(|it| it.reason == Reason::Outage);
+        let reason = if only_outages && !last_steps.is_empty() { Reason::Outage } else { Reason::None };
+        Ok(Response::new(outcome, reason, endings.join("; ")))
     }
 
     /// Says what to install, if that would make one of the chosen solvers apply.

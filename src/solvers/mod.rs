@@ -4,6 +4,7 @@ mod astar;
 mod bottom_up;
 pub mod external;
 mod job;
+pub mod llm;
 
 pub use crate::search::Finding;
 pub use job::Job;

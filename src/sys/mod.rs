@@ -3,6 +3,8 @@
 
 pub mod child;
 pub mod file;
+#[cfg(feature = "http")]
+pub mod http;
 pub mod pages;
 mod spawn;
 
