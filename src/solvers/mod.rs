@@ -2,6 +2,7 @@
 
 mod astar;
 mod bottom_up;
+mod circuits;
 pub mod external;
 mod job;
 pub mod llm;
@@ -24,4 +25,5 @@ pub struct Descriptor {
 }
 
 /// Every one resumes in a later slice; a child process is paused in between.
-pub const BUILT_IN: &[Descriptor] = &[bottom_up::BOTTOM_UP, astar::ASTAR, external::CVC5, external::CVC5_FAST];
+pub const BUILT_IN: &[Descriptor] =
+    &[bottom_up::BOTTOM_UP, astar::ASTAR, circuits::CIRCUITS, external::CVC5, external::CVC5_FAST];
