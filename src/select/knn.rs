@@ -131,12 +131,12 @@ impl Predictor<'_> {
     }
 
     fn needs_tokens(&self, group: &Group) -> bool {
-        match self.request.arms[group[0]].spending {
+        group.iter().all(|&arm| match self.request.arms[arm].spending {
             Spending::Free => false,
             Spending::Tokens => true,
             // A host that allows no cost at all has solvers that need none.
             Spending::Unknown => self.request.cost > 0.0,
-        }
+        })
     }
 
     fn wanted_cost(&self, group: &Group, total: f64, sharers: usize) -> f64 {

@@ -4,14 +4,13 @@
 //! other, so a timeout tells only that the solver took longer than that.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
 
 use super::{Class, Outcome};
 
 const BUILT_IN: &str = include_str!("prior.txt");
 const HEADING: &str = "\
 # How each solver fared on each class of problem. `cyanea prior` writes this file.
-# class solver, then cells such as a-7*3: 3 runs answered (a), gave up (g) or timed out (t) after about 2^-7 seconds.
+# CLASS SOLVER: CELLS. The cell a-7*3 means that 3 runs answered (a), gave up (g) or timed out (t) after about 2^-7 seconds.
 ";
 /// The class of the rows that sum all the others.
 const ANY_CLASS: &str = "any";
@@ -46,8 +45,8 @@ fn class_name(class: Option<Class>) -> String {
 fn rows(text: &str, class: Option<Class>) -> Vec<Row<'_>> {
     let start = class_name(class) + " ";
     let row = |line| {
-        let mut words = str::split(line, ' ');
-        Some(Row { solver: words.next()?, cells: words.map(cell).collect::<Option<_>>()? })
+        let (solver, cells) = str::rsplit_once(line, ": ")?;
+        Some(Row { solver, cells: cells.split(' ').map(cell).collect::<Option<_>>()? })
     };
     text.lines().filter_map(|line| row(line.strip_prefix(&start)?)).collect()
 }
@@ -71,11 +70,35 @@ pub fn prior_text<'a>(runs: impl IntoIterator<Item = (Class, &'a str, Outcome, f
     }
     let mut text = HEADING.to_owned();
     for ((class, solver), cells) in rows {
-        let cells: String = cells.iter().fold(String::new(), |mut cells, ((letter, exponent), runs)| {
-            let _ = write!(cells, " {letter}{exponent}*{runs}");
-            cells
-        });
-        let _ = writeln!(text, "{} {solver}{cells}", class_name(class));
+        let cells: Vec<_> =
+            cells.iter().map(|((letter, exponent), runs)| format!("{letter}{exponent}*{runs}")).collect();
+        text += &format!("{} {solver}: {}\n", class_name(class), cells.join(" "));
     }
     text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_written_is_read_back() {
+        let [horn, other] = ["horn/arithmetic/free", "general/bool/grammar"].map(|name| name.parse().unwrap());
+        let runs = [(horn, Outcome::Solved, 0.24), (horn, Outcome::Infeasible, 0.3), (other, Outcome::OutOfTime, 2.0)];
+        let text = prior_text(runs.map(|(class, outcome, seconds)| (class, "my solver", outcome, seconds)));
+        let read = |class| {
+            let [row] = &rows(&text, class)[..] else { panic!("{text}") };
+            assert_eq!(row.solver, "my solver");
+            row.cells.iter().map(|cell| (cell.outcome, cell.seconds, cell.runs)).collect::<Vec<_>>()
+        };
+        assert_eq!(read(Some(horn)), [(Outcome::Solved, 0.25, 2.0)]);
+        assert_eq!(read(None), [(Outcome::Solved, 0.25, 2.0), (Outcome::OutOfTime, 2.0, 1.0)]);
+    }
+
+    #[test]
+    fn every_line_of_the_built_in_prior_is_read() {
+        let classes = (0..=u8::MAX).filter_map(Class::from_code).map(Some).chain([None]);
+        let read: usize = classes.map(|class| built_in(class).len()).sum();
+        assert_eq!(read, BUILT_IN.strip_prefix(HEADING).unwrap().lines().count());
+    }
 }

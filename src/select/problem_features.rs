@@ -115,3 +115,34 @@ fn grammar_shape(terms: &Terms, grammars: &[&Grammar]) -> [usize; 6] {
         rules().filter(|(owner, rule)| rule.holes.contains(owner)).count(),
     ]
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::Query;
+
+    fn features(constraints: &str) -> super::Features {
+        let declarations = "(set-logic ALL) (synth-fun f ((x Int)) Bool) (declare-var y Int) (declare-var s String)";
+        Query::parse(format!("{declarations} {constraints}")).unwrap().features().clone()
+    }
+
+    #[test]
+    fn the_class_follows_structure() {
+        let cases = [
+            ("(constraint (f 1)) (constraint (not (f 2)))", "examples/arithmetic/free"),
+            ("(constraint (f 0)) (constraint (=> (f y) (f (+ y 2))))", "horn/arithmetic/free"),
+            ("(constraint (= (f y) (= y (str.len s))))", "single-invocation/strings/free"),
+            ("(constraint (= (f y) (f (- y))))", "general/arithmetic/free"),
+        ];
+        for (constraints, class) in cases {
+            assert_eq!(features(constraints).class.unwrap().to_string(), class);
+        }
+    }
+
+    #[test]
+    fn keywords_are_counted_and_values_are_not() {
+        let [one, other, two] =
+            ["(* y 3)", "(* y 7)", "(* (* y y) 3)"].map(|term| features(&format!("(constraint (f {term}))")));
+        let products = super::keyword_group(crate::term::Op::Mul);
+        assert!(one == other && one.values[products] == 1.0 && two.values[products] == 2.0);
+    }
+}

@@ -2,4 +2,8 @@
 
 mod cases;
 mod circuits;
+mod paper_policies;
+mod selection;
+mod selection_commands;
+mod state;
 mod support;

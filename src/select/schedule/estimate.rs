@@ -15,14 +15,16 @@ use super::neighbours::Neighbours;
 use crate::select::record::name_key;
 use crate::select::{Arm, Class, Record, Run, Spending, prior};
 
-/// The first scenario supposes nothing, and each of the others a neighbour.
+/// The first scenario supposes nothing, the second that the query is unusually hard, and each other one a neighbour.
 pub(super) const SCENARIOS: usize = 16;
+pub(super) const FIRST_NEIGHBOUR: usize = 2;
+const HARD: usize = 1;
 pub(super) type Lanes = [f32; SCENARIOS];
 
 // The numbers below were tuned by replaying run tables: see `docs/selection.md`.
 
 /// With no evidence, the odds of an answer in one doubling of time.
-const BASE_ODDS: f32 = 0.2;
+const BASE_ODDS: f32 = 0.22;
 /// What those odds are multiplied by before a solver has had time to start.
 const BEFORE_START: f32 = 0.02;
 
@@ -40,7 +42,7 @@ const BY_KIN: Refinement = Refinement {
     shared_strength: 3.0,
     shared_reach: 0.5,
     strength: 0.8,
-    reach_later: 1.5,
+    reach_later: 1.2,
     reach_earlier: 3.0,
     everywhere: 0.03,
     optimism: 1.5,
@@ -77,6 +79,9 @@ const SCENARIO_RANK_POWER: f32 = 0.5;
 const SCENARIO_OFFSET: f32 = 0.07;
 const SCENARIO_POWER: f32 = 2.4;
 const PLAIN_SCENARIO_WEIGHT: f32 = 1.0;
+const HARD_SCENARIO_WEIGHT: f32 = 1.5;
+/// What the hard scenario multiplies the odds of an answer by.
+const HARDNESS: f32 = 0.15;
 
 /// About how long a solver takes before it can answer at all: a model's first reply, or a child's start.
 pub(super) fn start_time(grid: &Grid, arm: &Arm) -> f32 {
@@ -115,6 +120,7 @@ impl Estimate {
         BY_NEAREST.apply(grid, &mut hazards, &gatherer.nearest(neighbours));
         let mut hazards: Vec<_> = hazards.iter().map(Hazard::in_every_lane).collect();
         BY_SCENARIO.apply(grid, &mut hazards, &gatherer.scenarios(neighbours));
+        hazards.iter_mut().flat_map(|hazard| &mut hazard.answer).for_each(|odds| odds[HARD] *= HARDNESS);
         Self { hazards, habits: gatherer.habits, scenario_weights: scenario_weights(neighbours) }
     }
 }
@@ -126,13 +132,13 @@ fn base_hazard(grid: &Grid, arm: &Arm) -> Hazard<1> {
 }
 
 fn scenario_weights(neighbours: &Neighbours) -> Lanes {
-    from_fn(|lane| match lane.checked_sub(1).map(|rank| neighbours.nearest.get(rank)) {
-        None => PLAIN_SCENARIO_WEIGHT,
-        Some(None) => 0.0,
-        Some(Some(neighbour)) => {
-            (lane as f32).powf(-SCENARIO_RANK_POWER) * (neighbour.distance + SCENARIO_OFFSET).powf(-SCENARIO_POWER)
-        }
-    })
+    let mut weights = [0.0; SCENARIOS];
+    (weights[0], weights[HARD]) = (PLAIN_SCENARIO_WEIGHT, HARD_SCENARIO_WEIGHT);
+    for ((weight, neighbour), rank) in weights[FIRST_NEIGHBOUR..].iter_mut().zip(&neighbours.nearest).zip(1u8..) {
+        *weight =
+            f32::from(rank).powf(-SCENARIO_RANK_POWER) * (neighbour.distance + SCENARIO_OFFSET).powf(-SCENARIO_POWER);
+    }
+    weights
 }
 
 impl Gatherer<'_> {
@@ -148,10 +154,10 @@ impl Gatherer<'_> {
         let mut tallies = if class.is_some() { self.prior(class) } else { vec![Tally::EMPTY; self.arms.len()] };
         let mut weight = 1.0;
         for record in &neighbours.kin {
-            let fair_seconds = Habits::fair_seconds(record);
+            let answer_seconds = record.answer().map_or(f32::MAX, |answer| answer.seconds);
             self.add(&mut tallies, 0, record, weight, |habits, run| {
                 habits.note_spending(run, Habits::FAINT * weight);
-                habits.fair_turns += f32::from(run.outcome.is_final() || run.seconds >= fair_seconds);
+                habits.note_turn(run, record.time_limit as f32, answer_seconds);
             });
             weight *= KIN_FADING;
         }
@@ -170,7 +176,7 @@ impl Gatherer<'_> {
 
     fn scenarios(&mut self, neighbours: &Neighbours) -> Vec<Tally<SCENARIOS>> {
         let mut tallies = vec![Tally::EMPTY; self.arms.len()];
-        for (lane, neighbour) in (1..SCENARIOS).zip(&neighbours.nearest) {
+        for (lane, neighbour) in (FIRST_NEIGHBOUR..SCENARIOS).zip(&neighbours.nearest) {
             self.add(&mut tallies, lane, neighbour.record, 1.0, |_, _| {});
         }
         tallies

@@ -8,11 +8,11 @@ const ENOUGH_FAIR_TURNS: f32 = 2.;
 /// An audition lasts this many times as long as an answer usually takes, up to a share of the limit.
 const AUDITION_STRETCH: f32 = 1.5;
 const LONGEST_AUDITION: f32 = 0.25;
-/// Before a schedule has used this share of the limit, every free solver has had a short turn.
-const PATIENCE: f32 = 0.3;
+/// The share of the time left that a schedule may use before every free solver has had a short turn.
+const PATIENCE: f32 = 0.1;
 /// The share of the limit in all the short turns together, and in the longest of them.
-const SHORT_TURNS: f32 = 0.02;
-const LONGEST_SHORT_TURN: f32 = 1. / 200.;
+const SHORT_TURNS: f32 = 0.03;
+const LONGEST_SHORT_TURN: f32 = 0.01;
 
 /// Puts a little-tried solver first. Behind one that always answers, it would never get to show that it is faster.
 pub(super) fn add_audition(forecast: &Forecast, turns: &mut Vec<Turn>) {
@@ -28,20 +28,24 @@ pub(super) fn add_audition(forecast: &Forecast, turns: &mut Vec<Turn>) {
     }
 }
 
-/// Sees that no solver takes most of the budget before each of the others has had a short turn.
+/// Sees that each free solver has had a short turn by the time that the schedule runs out of patience.
+///
+/// The turn in progress then is interrupted if it can resume. If it cannot, the short turns come straight after it.
 pub(super) fn add_short_turns(forecast: &Forecast, turns: &mut Vec<Turn>) {
     let mut reaches: Vec<f32> = forecast.contenders.iter().map(|contender| contender.given).collect();
-    let (mut place, mut elapsed) = (0, 0.0);
-    while let Some(turn) = turns.get(place).filter(|turn| elapsed + turn.length <= PATIENCE * forecast.time) {
-        let reach = &mut reaches[turn.contender];
-        *reach = forecast.contenders[turn.contender].reach_after(*reach, turn.length);
-        (place, elapsed) = (place + 1, elapsed + turn.length);
+    let (mut place, mut patience) = (0, PATIENCE * forecast.time);
+    while let Some(&turn) = turns.get(place).filter(|_| patience > 0.0) {
+        let contender = &forecast.contenders[turn.contender];
+        if contender.resumes && !contender.is_paid && turn.length > patience {
+            turns.splice(place..=place, [patience, turn.length - patience].map(|length| Turn { length, ..turn }));
+        }
+        reaches[turn.contender] = contender.reach_after(reaches[turn.contender], turns[place].length);
+        (place, patience) = (place + 1, patience - turn.length);
     }
     let share = (SHORT_TURNS / reaches.len() as f32).min(LONGEST_SHORT_TURN) * forecast.time;
-    let next = turns.get(place).map(|turn| turn.contender);
     let owed = forecast.contenders.iter().zip(reaches).enumerate().filter_map(|(index, (contender, reach))| {
         let short = share.max(2.0 * contender.start).min(SHORT_TURNS * forecast.time);
-        let is_owed = !contender.is_paid && Some(index) != next && reach < short / 2.0;
+        let is_owed = !contender.is_paid && reach < short / 2.0;
         is_owed.then(|| Turn { contender: index, length: contender.length_between(reach, short) })
     });
     turns.splice(place..place, owed);

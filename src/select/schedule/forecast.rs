@@ -3,7 +3,7 @@
 
 use std::array::from_fn;
 
-use super::estimate::{Estimate, Lanes, SCENARIOS, start_time};
+use super::estimate::{Estimate, FIRST_NEIGHBOUR, Lanes, SCENARIOS, start_time};
 use super::grid::{BINS, Grid};
 use super::habits::{Habits, Mean};
 use super::hazard::Hazard;
@@ -12,14 +12,15 @@ use crate::select::{Outcome, Request, Reward, Settings, Spending};
 
 /// What failing to answer costs on top of the time used. PAR-2 says 1; more also buys evidence about hard queries.
 const FAILURE_PRICE: f32 = 1.5;
-/// Under the binary reward, time is only a tie-break.
-const BINARY_FAILURE_PRICE: f32 = 30.;
+/// Under the other rewards, time is only a tie-break.
+const PATIENT_FAILURE_PRICE: f32 = 100.;
 /// No run is ever certain to answer.
 const LEAST_UNANSWERED: f32 = 0.002;
-/// The least that a turn is charged, as seconds and as a part of the usual time to an answer. It keeps a plan from
-/// filling with turns too short to matter.
+/// What a turn is charged, which keeps a plan from filling with turns too short to matter: some seconds, and for a
+/// fresh start also a part of the usual time to an answer, and a share of the limit.
 const TURN_SECONDS: f64 = 1e-4;
 const TURN_PART: f32 = 0.05;
+const RESTART_SHARE: f32 = 5e-05;
 /// What stands for the usual time to an answer, for the host's solvers, until there is one.
 const FIRST_GUESS: f32 = 4e-3;
 /// A second turn must be this much longer, or richer, than the first to be worth a fresh start.
@@ -28,6 +29,9 @@ const WORTHWHILE_GROWTH: f32 = 1.25;
 const UNSEEN_TOKENS: f64 = 0.04;
 /// A solver that spends less than this part of the cost limit can afford several turns.
 const NEGLIGIBLE_TOKENS: f64 = 0.002;
+/// Until a solver has had this many full turns, the host's reward for it is hoped to be this many times the best.
+const TRIED_TURNS: f32 = 2.;
+const UNTRIED_REWARD: f64 = 1.25;
 
 /// How things stand after a run of some length.
 #[derive(Clone, Copy)]
@@ -79,23 +83,27 @@ impl Forecast {
     pub fn new(settings: &Settings, neighbours: &Neighbours, request: &Request) -> Self {
         let grid = Grid::new(request.record.time_limit.max(request.seconds).max(f64::MIN_POSITIVE));
         let estimate = Estimate::new(&grid, request.arms, request.record.features.class, neighbours);
+        let has_host_rewards = estimate.habits.iter().any(|habits| habits.reward.get().is_some());
         let mut forecast = Self {
             contenders: Vec::with_capacity(request.arms.len()),
             weights: estimate.scenario_weights,
             time: grid.share(request.seconds),
             cost: request.cost,
-            failure_price: if settings.reward == Reward::Binary { BINARY_FAILURE_PRICE } else { FAILURE_PRICE },
+            failure_price: if settings.reward == Reward::Time && !has_host_rewards {
+                FAILURE_PRICE
+            } else {
+                PATIENT_FAILURE_PRICE
+            },
             usual_time: usual_time(&grid, neighbours, &estimate.scenario_weights),
             is_fresh: request.record.runs.is_empty(),
             grid,
         };
         let open = request.open_arms();
-        let best_reward = open.iter().filter_map(|&arm| estimate.habits[arm].reward.get()).fold(0.0, f64::max);
+        let best_reward = best_reward(open.iter().map(|&arm| &estimate.habits[arm]));
         for arm in open {
             let mut contender = forecast.contender(settings, request, arm, &estimate.habits[arm]);
-            if let Some(reward) = estimate.habits[arm].reward.get().filter(|_| best_reward > 0.0) {
-                // Even an answer worth nothing is a little better than none.
-                contender.shortfall = 0.9 * forecast.failure_price * (1.0 - reward / best_reward) as f32;
+            if let Some(reward) = estimate.habits[arm].reward.get() {
+                contender.shortfall = forecast.shortfall(reward / best_reward);
             }
             contender.curve = forecast.integrate(&estimate.hazards[arm], contender.given);
             if forecast.can_afford(&contender, request) {
@@ -123,8 +131,10 @@ impl Forecast {
             (_, Spending::Tokens) => 0.5,
             _ => 0.02,
         };
+        let worth = if settings.reward == Reward::Cost { Reward::Cost.of_answer(0.0, 1.0, spent, 1.0) } else { 1.0 };
         let usual = self.usual_time.unwrap_or(if arm.spending == Spending::Unknown { FIRST_GUESS } else { 0.0 });
-        let switch = self.grid.share(TURN_SECONDS).min(1e-3) + if arm.resumes { 0.0 } else { TURN_PART * usual };
+        let switch =
+            self.grid.share(TURN_SECONDS).min(1e-3) + if arm.resumes { 0.0 } else { TURN_PART * usual + RESTART_SHARE };
         Contender {
             arm: index,
             resumes: arm.resumes,
@@ -135,10 +145,15 @@ impl Forecast {
             is_paid: arm.spending == Spending::Tokens || spent > NEGLIGIBLE_TOKENS,
             waits: arm.spending == Spending::Tokens || (settings.reward == Reward::Cost && tokens.is_some()),
             overhead: switch + (exchange_rate * spent) as f32,
-            shortfall: 0.0,
+            shortfall: self.shortfall(worth),
             fair_turns: habits.fair_turns,
             curve: Vec::new(),
         }
+    }
+
+    /// The charge for an answer worth this part of the best. Even one worth nothing is a little better than none.
+    fn shortfall(&self, worth: f64) -> f32 {
+        0.9 * self.failure_price * (1.0 - worth) as f32
     }
 
     /// Whether what is left would let the solver get further than it has.
@@ -222,10 +237,17 @@ impl Contender {
     }
 }
 
+/// The highest of the host's rewards to hope for. A solver that has hardly been tried may do better than any so far.
+fn best_reward<'a>(mut habits: impl Iterator<Item = &'a Habits> + Clone) -> f64 {
+    let best = habits.clone().filter_map(|habits| habits.reward.get()).fold(f64::MIN_POSITIVE, f64::max);
+    let is_untried = |habits: &Habits| habits.reward.get().is_none() && habits.full_turns < TRIED_TURNS;
+    if habits.any(is_untried) { best * UNTRIED_REWARD } else { best }
+}
+
 /// The geometric mean of the times in which the scenarios' neighbours were answered.
 fn usual_time(grid: &Grid, neighbours: &Neighbours, weights: &Lanes) -> Option<f32> {
     let mut logarithm = Mean::default();
-    for (neighbour, &weight) in neighbours.nearest.iter().zip(&weights[1..]) {
+    for (neighbour, &weight) in neighbours.nearest.iter().zip(&weights[FIRST_NEIGHBOUR..]) {
         if let Some(answer) = neighbour.record.answer() {
             logarithm.add(grid.share(answer.seconds).clamp(grid.edges[1], 1.0).ln(), weight);
         }

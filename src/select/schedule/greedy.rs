@@ -4,11 +4,14 @@
 //! until none is left. The second orders the turns by chance per expected second, and so puts short turns of many
 //! solvers ahead of the long ones. A solver that restarts pays for what it repeats.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use super::Turn;
 use super::forecast::{Forecast, Point};
 use super::progress::Progress;
 
-/// The part of the time that the first pass hands out. Short turns take the rest.
+/// The first pass hands out a little more time than there is, and `polish` drops what earns least.
 const DIVIDED: f32 = 1.1;
 /// The least that the first pass hands to a solver.
 const LEAST_SHARE: f32 = 0.0019;
@@ -19,6 +22,9 @@ const RESTART_GROWTH: f32 = 2.8;
 const RESUME_GROWTH: f32 = 1.9;
 /// Solvers that spend tokens wait while the free ones have at least this chance of an answer.
 const FREE_CHANCE: f32 = 0.5;
+/// An offer is taken if this many times its rate matches the next contender's last rate.
+const NEAR_ENOUGH: f32 = 1.1;
+const UNKNOWN_RATE: u32 = u32::MAX;
 
 /// The best next stop for one contender.
 #[derive(Clone, Copy)]
@@ -29,7 +35,7 @@ struct Offer {
 
 pub(super) fn schedule(forecast: &Forecast) -> Vec<Turn> {
     let mut stops: Vec<Vec<Point>> = forecast.contenders.iter().map(|contender| forecast.stops(contender)).collect();
-    for (stops, count) in divide(forecast, &stops).into_iter().zip(&mut stops).map(|(count, stops)| (stops, count)) {
+    for (count, stops) in divide(forecast, &stops).into_iter().zip(&mut stops) {
         stops.truncate(count);
     }
     order(forecast, &stops)
@@ -39,7 +45,7 @@ pub(super) fn schedule(forecast: &Forecast) -> Vec<Turn> {
 fn divide(forecast: &Forecast, stops: &[Vec<Point>]) -> Vec<usize> {
     let (mut progress, mut counts) = (Progress::new(forecast), vec![0; stops.len()]);
     let (mut time, mut cost) = (forecast.time * DIVIDED, forecast.cost);
-    let mut rates = vec![f32::INFINITY; stops.len()];
+    let mut ranking = Ranking::new(stops.len());
     while time > 0.0 {
         let extra = |index: usize, point: &Point| match counts[index] {
             0 => forecast.contenders[index].length_between(progress.reach(index), point.reach),
@@ -59,7 +65,7 @@ fn divide(forecast: &Forecast, stops: &[Vec<Point>]) -> Vec<usize> {
                 (is_enough && extra <= 2.0 * time).then(|| worth * prospect.gain(point) / extra)
             })
         };
-        let Some((index, stop)) = choose(&mut rates, |_| true, offer) else { break };
+        let Some((index, stop)) = ranking.choose(|_| true, offer) else { break };
         time -= extra(index, &stops[index][stop]);
         if counts[index] == 0 && forecast.contenders[index].is_paid {
             cost -= forecast.contenders[index].tokens.unwrap_or(0.0);
@@ -73,14 +79,14 @@ fn divide(forecast: &Forecast, stops: &[Vec<Point>]) -> Vec<usize> {
 /// Turns that take each contender to the last of its stops.
 fn order(forecast: &Forecast, stops: &[Vec<Point>]) -> Vec<Turn> {
     let (mut progress, mut passed) = (Progress::new(forecast), vec![0; stops.len()]);
-    let mut rates = vec![f32::INFINITY; stops.len()];
+    let mut ranking = Ranking::new(stops.len());
     let mut turns: Vec<Turn> = Vec::new();
     loop {
         let running = turns.last().map(|turn| turn.contender);
         let offer = |index: usize| next_turn(forecast, &progress, index, &stops[index], passed[index], running);
         let must_wait = are_free_solvers_likely(forecast, &progress, stops);
         let is_ready = |index: usize| !(must_wait && forecast.contenders[index].waits);
-        let Some((index, stop)) = choose(&mut rates, is_ready, offer) else { return turns };
+        let Some((index, stop)) = ranking.choose(is_ready, offer) else { return turns };
         let (contender, point) = (&forecast.contenders[index], &stops[index][stop]);
         let mut from = progress.reach(index);
         if let Some(extended) = turns.pop_if(|last| last.contender == index) {
@@ -109,7 +115,8 @@ fn next_turn(
     };
     let prospect = progress.prospect(index);
     best_offer(stops, passed, |point| {
-        let is_short_turn = !contender.is_paid && (least.max(contender.start)..=most).contains(&point.reach);
+        let is_short_turn =
+            !contender.is_paid && (least.max(contender.start).max(contender.overhead)..=most).contains(&point.reach);
         (is_short_turn || point.reach == share).then(|| {
             let gain = prospect.gain(point);
             gain / (prospect.time(point) + fixed * prospect.open + gain * contender.shortfall + f32::MIN_POSITIVE)
@@ -133,25 +140,35 @@ fn best_offer(stops: &[Point], passed: usize, rate: impl Fn(&Point) -> Option<f3
     offers.reduce(|best, offer| if offer.rate > best.rate { offer } else { best })
 }
 
-/// The ready contender with the best offer, and its stop. Rates mostly fall as turns fail, so each contender's last
-/// rate stands as a bound, and only the leader's is worked out again.
-fn choose(
-    rates: &mut [f32],
-    is_ready: impl Fn(usize) -> bool,
-    offer: impl Fn(usize) -> Option<Offer>,
-) -> Option<(usize, usize)> {
-    let mut best: Option<(usize, Offer)> = None;
-    loop {
-        let ready = (0..rates.len()).filter(|&index| rates[index] >= 0.0 && is_ready(index));
-        let leader = ready.reduce(|leader, index| if rates[index] > rates[leader] { index } else { leader })?;
-        if let Some((index, offer)) = best.filter(|(_, offer)| offer.rate >= rates[leader]) {
-            rates[index] = f32::INFINITY;
-            return Some((index, offer.stop));
-        }
-        let fresh = offer(leader);
-        rates[leader] = fresh.map_or(-1.0, |fresh| fresh.rate);
-        if let Some(fresh) = fresh.filter(|fresh| best.is_none_or(|(_, best)| fresh.rate > best.rate)) {
-            best = Some((leader, fresh));
-        }
+/// The contenders by the rate of their last offers. Rates mostly fall as turns fail, so an old rate stands as a bound,
+/// and only the leader's is worked out again.
+struct Ranking(BinaryHeap<(u32, Reverse<usize>)>);
+
+impl Ranking {
+    fn new(contenders: usize) -> Self {
+        Self((0..contenders).map(|index| (UNKNOWN_RATE, Reverse(index))).collect())
+    }
+
+    /// The ready contender with the best offer, and its stop. One with no offer drops out for good.
+    fn choose(
+        &mut self,
+        is_ready: impl Fn(usize) -> bool,
+        offer: impl Fn(usize) -> Option<Offer>,
+    ) -> Option<(usize, usize)> {
+        let mut unready = Vec::new();
+        let chosen = loop {
+            let entry @ (_, Reverse(index)) = self.0.pop()?;
+            if !is_ready(index) {
+                unready.push(entry);
+            } else if let Some(Offer { rate, stop }) = offer(index) {
+                // Floats that are not negative sort as their bits do.
+                if self.0.peek().is_none_or(|&(next, _)| (rate.abs() * NEAR_ENOUGH).to_bits() >= next) {
+                    break (index, stop);
+                }
+                self.0.push((rate.abs().to_bits(), Reverse(index)));
+            }
+        };
+        self.0.extend(unready.into_iter().chain([(UNKNOWN_RATE, Reverse(chosen.0))]));
+        Some(chosen)
     }
 }

@@ -1,9 +1,10 @@
 //! What a solver's runs show besides their times: its cost, the host's reward for it, and whether it has had a chance.
 
-use crate::select::{Outcome, Record, Run, SYMBOLIC_COST};
+use crate::select::{Outcome, Run, SYMBOLIC_COST};
 
 /// On a query that took longer, or went unanswered, this share of the limit is a fair turn all the same.
-const FAIR_SHARE: f64 = 0.03;
+const FAIR_SHARE: f32 = 0.03;
+const FULL_SHARE: f32 = 0.1;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Mean {
@@ -26,6 +27,8 @@ impl Mean {
 pub(super) struct Habits {
     /// The recent runs that ended by themselves, or lasted as long as the query's answer took.
     pub fair_turns: f32,
+    /// The recent runs that ended by themselves, or had a good part of the limit.
+    pub full_turns: f32,
     pub reward: Mean,
     answer_cost: Mean,
     other_cost: Mean,
@@ -36,9 +39,11 @@ impl Habits {
     /// The weight of a record that is recent rather than near.
     pub const FAINT: f32 = 0.01;
 
-    /// How long a run on this record must have lasted to have been a fair turn.
-    pub fn fair_seconds(record: &Record) -> f32 {
-        record.answer().map_or(f32::MAX, |answer| answer.seconds).min((record.time_limit * FAIR_SHARE) as f32)
+    /// Counts a run on a query with this time limit, whose answer took `answer_seconds`.
+    pub fn note_turn(&mut self, run: &Run, limit: f32, answer_seconds: f32) {
+        let lasted = |seconds: f32| f32::from(run.outcome.is_final() || run.seconds >= seconds);
+        self.fair_turns += lasted(answer_seconds.min(limit * FAIR_SHARE));
+        self.full_turns += lasted(limit * FULL_SHARE);
     }
 
     pub fn note_spending(&mut self, run: &Run, weight: f32) {

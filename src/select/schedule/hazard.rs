@@ -109,7 +109,9 @@ impl Refinement {
             let skill = own.ratio(&tally.answers, &product(exposure, &hazard.answer), self.strength, self.optimism);
             update(&mut hazard.answer, &skill, |odds, skill| (odds * skill).clamp(ODDS_RANGE.0, ODDS_RANGE.1));
             update(&mut hazard.quit, &tally.quits, |odds, quits| odds * QUIT_STRENGTH + quits);
-            update(&mut hazard.quit, exposure, |quits, exposure| quits / (QUIT_STRENGTH + exposure));
+            let mut stayed = *exposure;
+            update(&mut stayed, &tally.quits, |exposure, quits| (exposure - quits * EVENT_EXPOSURE).max(0.0));
+            update(&mut hazard.quit, &stayed, |quits, stayed| quits / (QUIT_STRENGTH + stayed));
         }
     }
 }
