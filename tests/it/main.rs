@@ -6,4 +6,5 @@ mod paper_policies;
 mod selection;
 mod selection_commands;
 mod state;
+mod llm;
 mod support;
