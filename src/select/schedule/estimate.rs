@@ -24,16 +24,17 @@ pub(super) type Lanes = [f32; SCENARIOS];
 // The numbers below were tuned by replaying run tables: see `docs/selection.md`.
 
 /// With no evidence, the odds of an answer in one doubling of time.
-const BASE_ODDS: f32 = 0.22;
+const BASE_ODDS: f32 = 0.2;
 /// What those odds are multiplied by before a solver has had time to start.
 const BEFORE_START: f32 = 0.02;
 
-/// Problems of other classes say a little about a solver.
+/// Problems of other classes say a little about a solver. The prior for the query's own class goes in here too, since
+/// the long reach carries what it shows past the short limit that it was recorded with.
 const BY_STRANGERS: Refinement = Refinement {
-    shared_strength: 8.,
-    shared_reach: 2.,
-    strength: 6.,
-    reach_later: 3.,
+    shared_strength: 4.,
+    shared_reach: 3.,
+    strength: 3.,
+    reach_later: 4.,
     reach_earlier: 2.,
     everywhere: 0.1,
     optimism: 1.,
@@ -41,23 +42,23 @@ const BY_STRANGERS: Refinement = Refinement {
 const BY_KIN: Refinement = Refinement {
     shared_strength: 3.0,
     shared_reach: 0.5,
-    strength: 0.8,
-    reach_later: 1.2,
+    strength: 0.65,
+    reach_later: 1.4,
     reach_earlier: 3.0,
     everywhere: 0.03,
-    optimism: 1.5,
+    optimism: 1.4,
 };
 const BY_NEAREST: Refinement = Refinement {
     shared_strength: 2.5,
-    shared_reach: 8.0,
-    strength: 0.3,
-    reach_later: 5.0,
+    shared_reach: 6.0,
+    strength: 0.25,
+    reach_later: 5.5,
     reach_earlier: 2.0,
     everywhere: 0.08,
-    optimism: 1.05,
+    optimism: 1.0,
 };
 const BY_SCENARIO: Refinement = Refinement {
-    shared_strength: 0.15,
+    shared_strength: 0.18,
     shared_reach: 4.0,
     strength: 0.13,
     reach_later: 3.0,
@@ -76,8 +77,8 @@ const RANK_POWER: f32 = 1.3;
 const DISTANCE_SCALE: f32 = 0.5;
 /// A scenario's weight is `rank ^ -SCENARIO_RANK_POWER * (distance + SCENARIO_OFFSET) ^ -SCENARIO_POWER`.
 const SCENARIO_RANK_POWER: f32 = 0.5;
-const SCENARIO_OFFSET: f32 = 0.07;
-const SCENARIO_POWER: f32 = 2.4;
+const SCENARIO_OFFSET: f32 = 0.08;
+const SCENARIO_POWER: f32 = 2.5;
 const PLAIN_SCENARIO_WEIGHT: f32 = 1.0;
 const HARD_SCENARIO_WEIGHT: f32 = 1.5;
 /// What the hard scenario multiplies the odds of an answer by.
@@ -113,10 +114,12 @@ impl Estimate {
         let arm_by_key = arms.iter().enumerate().map(|(index, arm)| (name_key(&arm.name), index)).collect();
         let mut gatherer = Gatherer { grid, arms, arm_by_key, habits: vec![Habits::default(); arms.len()] };
         let mut hazards: Vec<Hazard<1>> = arms.iter().map(|arm| base_hazard(grid, arm)).collect();
+        let mut kin = vec![Tally::EMPTY; arms.len()];
         if class.is_some() {
-            BY_STRANGERS.apply(grid, &mut hazards, &gatherer.strangers(neighbours));
+            gatherer.add_prior(&mut kin, class);
+            BY_STRANGERS.apply(grid, &mut hazards, &gatherer.strangers(kin.clone(), neighbours));
         }
-        BY_KIN.apply(grid, &mut hazards, &gatherer.kin(class, neighbours));
+        BY_KIN.apply(grid, &mut hazards, &gatherer.kin(kin, neighbours));
         BY_NEAREST.apply(grid, &mut hazards, &gatherer.nearest(neighbours));
         let mut hazards: Vec<_> = hazards.iter().map(Hazard::in_every_lane).collect();
         BY_SCENARIO.apply(grid, &mut hazards, &gatherer.scenarios(neighbours));
@@ -142,16 +145,15 @@ fn scenario_weights(neighbours: &Neighbours) -> Lanes {
 }
 
 impl Gatherer<'_> {
-    fn strangers(&mut self, neighbours: &Neighbours) -> Vec<Tally<1>> {
-        let mut tallies = self.prior(None);
+    fn strangers(&mut self, mut tallies: Vec<Tally<1>>, neighbours: &Neighbours) -> Vec<Tally<1>> {
+        self.add_prior(&mut tallies, None);
         for record in &neighbours.strangers {
             self.add(&mut tallies, 0, record, 1.0, |habits, run| habits.note_spending(run, Habits::FAINT));
         }
         tallies
     }
 
-    fn kin(&mut self, class: Option<Class>, neighbours: &Neighbours) -> Vec<Tally<1>> {
-        let mut tallies = if class.is_some() { self.prior(class) } else { vec![Tally::EMPTY; self.arms.len()] };
+    fn kin(&mut self, mut tallies: Vec<Tally<1>>, neighbours: &Neighbours) -> Vec<Tally<1>> {
         let mut weight = 1.0;
         for record in &neighbours.kin {
             let answer_seconds = record.answer().map_or(f32::MAX, |answer| answer.seconds);
@@ -183,8 +185,7 @@ impl Gatherer<'_> {
     }
 
     /// The prior's runs on one class, or on all.
-    fn prior(&mut self, class: Option<Class>) -> Vec<Tally<1>> {
-        let mut tallies = vec![Tally::EMPTY; self.arms.len()];
+    fn add_prior(&mut self, tallies: &mut [Tally<1>], class: Option<Class>) {
         for row in prior::built_in(class) {
             let Some(&arm) = self.arm_by_key.get(&name_key(row.solver)) else { continue };
             let runs = row.runs();
@@ -194,7 +195,6 @@ impl Gatherer<'_> {
             }
             self.habits[arm].fair_turns += if class.is_some() { runs } else { 0.0 };
         }
-        tallies
     }
 
     fn add<const N: usize>(

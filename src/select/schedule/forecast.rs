@@ -11,7 +11,7 @@ use super::neighbours::Neighbours;
 use crate::select::{Outcome, Request, Reward, Settings, Spending};
 
 /// What failing to answer costs on top of the time used. PAR-2 says 1; more also buys evidence about hard queries.
-const FAILURE_PRICE: f32 = 1.5;
+const FAILURE_PRICE: f32 = 1.4;
 /// Under the other rewards, time is only a tie-break.
 const PATIENT_FAILURE_PRICE: f32 = 100.;
 /// No run is ever certain to answer.

@@ -12,7 +12,7 @@ use super::forecast::{Forecast, Point};
 use super::progress::Progress;
 
 /// The first pass hands out a little more time than there is, and `polish` drops what earns least.
-const DIVIDED: f32 = 1.1;
+const DIVIDED: f32 = 1.05;
 /// The least that the first pass hands to a solver.
 const LEAST_SHARE: f32 = 0.0019;
 /// The short turns of a solver that restarts are at most this part of its whole share.

@@ -14,7 +14,7 @@ use crate::select::Outcome;
 type Curve<const N: usize> = [[f32; N]; BINS];
 
 /// How much of its last bin a run that ended by itself is exposed in.
-const EVENT_EXPOSURE: f32 = 0.75;
+const EVENT_EXPOSURE: f32 = 0.8;
 /// The exposure at which runs count as much as the broader estimate of giving up.
 const QUIT_STRENGTH: f32 = 1.0;
 /// Keeps the odds away from zero and infinity, so that every solver keeps a chance.
