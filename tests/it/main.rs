@@ -2,9 +2,9 @@
 
 mod cases;
 mod circuits;
+mod llm;
 mod paper_policies;
 mod selection;
 mod selection_commands;
 mod state;
-mod llm;
 mod support;

@@ -83,7 +83,10 @@ fn timeouts_and_giving_up_count_against_a_solver() {
     for failure in [Observation::new(Outcome::OutOfTime, LIMIT, 0.4), Observation::new(Outcome::GaveUp, 0.01, 0.4)] {
         let mut host = Host::new(hosts(&["fails", "untried"]));
         (0..10).for_each(|_| host.teach(0, failure));
-        assert!(host.seconds_of(0) < host.seconds_of(1) / 2.0, "{failure:?}: {}", host.seconds_of(0));
+        let record = host.record(&[1.0]);
+        let evidence = select::evidence(&host.settings, &host.history, &Request::whole(&host.arms, &record)).unwrap();
+        assert!(evidence[0].score < evidence[1].score / 3.0, "{failure:?}: {evidence:?}");
+        assert_eq!(host.plan(&record)[0].arm, 1);
     }
 }
 

@@ -16,7 +16,7 @@ type Curve<const N: usize> = [[f32; N]; BINS];
 /// How much of its last bin a run that ended by itself is exposed in.
 const EVENT_EXPOSURE: f32 = 0.8;
 /// The exposure at which runs count as much as the broader estimate of giving up.
-const QUIT_STRENGTH: f32 = 1.0;
+const QUIT_STRENGTH: f32 = 0.3;
 /// Keeps the odds away from zero and infinity, so that every solver keeps a chance.
 const ODDS_RANGE: (f32, f32) = (1e-6, 1e3);
 
