@@ -122,6 +122,14 @@ impl Pool {
         })
     }
 
+    /// The cell of a part of a string.
+    pub fn substring_cell(&mut self, whole: Cell, part: std::ops::Range<usize>) -> Cell {
+        self.find_string(&self.string(whole)[part.clone()]).unwrap_or_else(|| {
+            let text = self.string(whole)[part].to_vec();
+            self.string_cell(&text)
+        })
+    }
+
     #[inline]
     fn find_hashed(&self, text: &[u32], hash: u32) -> Option<Cell> {
         if text.is_empty() {

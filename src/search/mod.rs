@@ -2,6 +2,7 @@
 
 pub mod bank;
 pub mod cegis;
+pub mod deduce;
 pub mod rewrite;
 pub mod simplify;
 pub mod table;

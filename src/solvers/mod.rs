@@ -3,6 +3,7 @@
 mod astar;
 mod bottom_up;
 mod circuits;
+mod examples;
 pub mod external;
 mod job;
 pub mod llm;
@@ -26,4 +27,4 @@ pub struct Descriptor {
 
 /// Every one resumes in a later slice; a child process is paused in between.
 pub const BUILT_IN: &[Descriptor] =
-    &[bottom_up::BOTTOM_UP, astar::ASTAR, circuits::CIRCUITS, external::CVC5, external::CVC5_FAST];
+    &[examples::EXAMPLES, bottom_up::BOTTOM_UP, astar::ASTAR, circuits::CIRCUITS, external::CVC5, external::CVC5_FAST];

@@ -102,8 +102,14 @@ impl Grammar {
             nonterminal.rules = rules.filter(|&rule| seen.insert(rule)).cloned().collect();
             nonterminal.any_constant = self.allows_any_constant(terms, index);
         }
+        normal.pruned_to(0)
+    }
+
+    /// The grammar with no rules for the nonterminals that `start` cannot lead to.
+    pub fn pruned_to(&self, start: usize) -> Grammar {
+        let mut normal = self.clone();
         let mut reached = vec![false; normal.nonterminals.len()];
-        normal.reachable().into_iter().for_each(|index| reached[index] = true);
+        self.closure(start, |_| true).into_iter().for_each(|index| reached[index] = true);
         for (nonterminal, _) in normal.nonterminals.iter_mut().zip(reached).filter(|(_, reached)| !reached) {
             nonterminal.rules.clear();
             nonterminal.any_constant = false;

@@ -88,6 +88,9 @@ pub fn admit(terms: &mut Terms, problem: &Problem, function: FunctionId, body: T
     {
         return Err("has a quantifier".into());
     }
+    if let Some(name) = terms.hidden_operator(body) {
+        return Err(format!("uses the operator {name}, which the problem has redefined"));
+    }
     let parameters: crate::term::TermSet = terms[function].parameters.iter().copied().collect();
     if let Some(&stray) = terms.free_variables(&[lowered]).iter().find(|variable| !parameters.contains(variable)) {
         return Err(format!("uses {}, which is not a parameter", excerpt(terms, stray)));

@@ -55,6 +55,7 @@ pub struct Bank {
     spilled: Pages<u32>,
     scratch: Vec<u64>,
     hashes: Vec<u64>,
+    work: u64,
     lease: Lease,
 }
 
@@ -102,6 +103,7 @@ impl Bank {
             spilled: Pages::new(),
             scratch: Vec::new(),
             hashes: Vec::new(),
+            work: 0,
             lease: limits.meter().lease(),
         }
     }
@@ -122,6 +124,20 @@ impl Bank {
 
     pub fn productions(&self) -> &[Production] {
         &self.productions
+    }
+
+    pub fn nonterminals(&self) -> usize {
+        self.shelves.len()
+    }
+
+    /// Whether `nonterminal` has the rule `(Constant T)`.
+    pub fn takes_any_literal(&self, nonterminal: usize) -> bool {
+        self.literals.iter().any(|own| own.0 == self.representatives[nonterminal])
+    }
+
+    /// The work so far, in units of about ten nanoseconds.
+    pub fn work(&self) -> u64 {
+        self.work
     }
 
     /// The cost being built. Every cheaper term is in the bank, or one with the same column is.
@@ -240,6 +256,7 @@ impl Bank {
             }
             let run = run.start..run.end.min(run.start + batch as u32);
             limits.tick(run.len() * work)?;
+            self.work += (run.len() * (work / 2 + 2)) as u64;
             scratch.resize(run.len() * stride, 0);
             let holes =
                 production.rule.holes.iter().zip(&cursor.entries).map(|(&hole, &entry)| shelves[hole].column(entry));

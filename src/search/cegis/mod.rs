@@ -13,7 +13,7 @@ pub use instance::{Instance, Site};
 
 use super::Finding;
 use super::bank::Inputs;
-use crate::eval::{Assignment, Cell, Column, Layout, Pool, Sampler, unroll};
+use crate::eval::{Assignment, Cell, Column, Domain, Layout, Pool, Sampler, unroll};
 use crate::limits::{Limits, Stop};
 use crate::smt::{Doubt, Reply};
 use crate::term::{Problem, Sort, TermId, TermMap, Terms};
@@ -148,11 +148,34 @@ impl Cegis {
             // The sampler's rows take turns at being spread out, small and mixed.
             let (rows, row) = (4, self.instances.len() % 4);
             let columns = self.sampler.columns(terms, &mut self.pool, &sorts, rows);
-            let value = |at: usize| Some((variables[at], self.pool.value_in(&columns[at], sorts[at], rows, row)?));
-            let point: Assignment = (0..variables.len()).filter_map(value).collect();
+            let point = self.point(terms, &variables, &columns, rows, row);
             self.add_instance(terms, group, &point, None);
         }
         Ok(())
+    }
+
+    /// Adds an instance at every point, if there are at most `most_points`, and tells whether it did.
+    pub fn cover_domain(&mut self, terms: &mut Terms, most_points: usize, limits: &Limits) -> Result<bool, Stop> {
+        let variables = terms.free_variables(&self.groups);
+        let sorts: Vec<Sort> = variables.iter().map(|&variable| terms.sort(variable)).collect();
+        let most_rows = most_points / self.groups.len().max(1);
+        let Some(domain) = Domain::of(terms, &mut self.pool, &sorts, most_rows) else { return Ok(false) };
+        let columns = domain.columns(0, domain.rows);
+        for row in 0..domain.rows {
+            limits.check()?;
+            let point = self.point(terms, &variables, &columns, domain.rows, row);
+            for group in self.groups.clone() {
+                self.add_instance(terms, group, &point, None);
+            }
+        }
+        Ok(true)
+    }
+
+    fn point(&self, terms: &Terms, variables: &[TermId], columns: &[Column], rows: usize, row: usize) -> Assignment {
+        let value = |(&variable, column): (_, &Column)| {
+            Some((variable, self.pool.value_in(column, terms.sort(variable), rows, row)?))
+        };
+        variables.iter().zip(columns).filter_map(value).collect()
     }
 
     /// Puts a candidate to the gate's check of the constraints, and learns from a refutation.
@@ -237,17 +260,27 @@ impl Cegis {
 
     /// A proof that no function at all meets the instances so far, if one is found. It may start an SMT child.
     pub fn contradiction(&mut self, cx: &mut Context) -> Result<Option<Proof>, Stop> {
-        let mut targets = TermMap::default();
-        let mut is_contradictory = self.instances.iter().any(|instance| {
-            let clashes = |target| *targets.entry(instance.sites[0].output).or_insert(target) != target;
-            cx.terms.truth(instance.formula) == Some(false) || instance.target.is_some_and(clashes)
-        });
-        if !is_contradictory && self.instances[self.consistent..].iter().any(|instance| instance.target.is_none()) {
+        let fresh = &self.instances[self.consistent..];
+        let mut proof = if fresh.is_empty() { None } else { self.plain_contradiction(cx.terms) };
+        if proof.is_none() && !fresh.is_empty() && self.instances.iter().any(|instance| instance.target.is_none()) {
             let formulas: Vec<TermId> = self.instances.iter().map(|instance| instance.formula).collect();
-            is_contradictory = cx.satisfy(&formulas, &[])? == Reply::Unsat;
+            proof = (cx.satisfy(&formulas, &[])? == Reply::Unsat).then(|| self.no_outputs());
         }
-        self.consistent = if is_contradictory { 0 } else { self.instances.len() };
-        let explain = || format!("no outputs meet the constraints at {} points", self.instances.len());
-        Ok(is_contradictory.then(|| Proof::no_function(explain())))
+        self.consistent = if proof.is_some() { 0 } else { self.instances.len() };
+        Ok(proof)
+    }
+
+    /// [`Cegis::contradiction`], where it shows without an SMT solver.
+    pub fn plain_contradiction(&self, terms: &Terms) -> Option<Proof> {
+        let mut targets = TermMap::default();
+        let is_contradictory = self.instances.iter().any(|instance| {
+            let clashes = |target| *targets.entry(instance.sites[0].output).or_insert(target) != target;
+            terms.truth(instance.formula) == Some(false) || instance.target.is_some_and(clashes)
+        });
+        is_contradictory.then(|| self.no_outputs())
+    }
+
+    fn no_outputs(&self) -> Proof {
+        Proof::no_function(format!("no outputs meet the constraints at {} points", self.instances.len()))
     }
 }
