@@ -35,7 +35,18 @@ fn too_long<T>() -> Read<T> {
 /// Reads one problem, with or without its `check-synth`.
 pub fn parse(text: &[u8]) -> Result<Parsed, Error> {
     let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
-    on_deep_stack(|| read_one(text)).map_err(|fault| fault.located(text, FIRST_POSITION))
+    let read = || read_one(text).map_err(|fault| fault.located(text, FIRST_POSITION));
+    if fits_this_stack(text) { read() } else { on_deep_stack(read) }
+}
+
+/// Whether `text` cannot nest deeper than the caller's stack allows. A new stack costs as much as reading a short text.
+fn fits_this_stack(text: &[u8]) -> bool {
+    const SHORT_TEXT: usize = 1 << 13;
+    const BYTES_PER_LEVEL: usize = 1 << 13;
+    /// For defined sorts, which nest without parentheses.
+    const SPARE_LEVELS: usize = 64;
+    let needed = || (text.iter().filter(|&&byte| byte == b'(').count() + SPARE_LEVELS) * BYTES_PER_LEVEL;
+    text.len() <= SHORT_TEXT && stacker::remaining_stack().is_some_and(|room| room >= needed())
 }
 
 fn read_one(text: &[u8]) -> Read<Parsed> {

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{FunctionId, Has, Op, TermId, TermSet, Terms};
+use crate::limits::{MAX_DEPTH, on_deep_stack};
 
 /// The convention that a problem came in, and is answered in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,11 +39,11 @@ impl Problem {
     pub fn derive_clauses(&mut self, terms: &mut Terms, most_terms: usize) -> Option<()> {
         let assumed = terms.and(&self.assumptions);
         let assumed = terms.lower_within(assumed, most_terms)?;
-        let assumed = Opener::default().open(terms, assumed, false);
+        let assumed = Opener::opened(terms, assumed, false);
         // One walk over all the constraints visits what they share only once.
         let required = terms.and(&self.constraints);
         let required = terms.lower_within(required, most_terms)?;
-        let required = Opener::default().open(terms, required, true);
+        let required = Opener::opened(terms, required, true);
         let mut seen = TermSet::default();
         self.clauses.clear();
         for conjunct in terms.conjuncts(required) {
@@ -101,6 +102,14 @@ struct Opener {
 }
 
 impl Opener {
+    /// A term too deep for the stack stays as it is, which means the same.
+    fn opened(terms: &mut Terms, term: TermId, positive: bool) -> TermId {
+        if !terms.has(term, Has::Quantifier) || terms.depth(term) > 2 * MAX_DEPTH {
+            return term;
+        }
+        on_deep_stack(|| Opener::default().open(terms, term, positive))
+    }
+
     fn open(&mut self, terms: &mut Terms, term: TermId, positive: bool) -> TermId {
         if !terms.has(term, Has::Quantifier) {
             return term;

@@ -8,3 +8,6 @@ mod selection;
 mod selection_commands;
 mod state;
 mod support;
+mod syntax;
+mod syntax_random;
+mod syntax_replies;

@@ -55,17 +55,16 @@ impl Declarer<'_> {
     pub fn mentioned(&self, roots: &[TermId], parameters: &[TermId]) -> Vec<Symbol> {
         let terms = self.printer.terms;
         let order = terms.postorder(&[parameters, roots].concat());
-        let binders = order.iter().filter(|&&term| terms.op(term).is_quantifier());
-        let bound: TermSet = binders.flat_map(|&binder| terms.binding(binder).0).copied().collect();
-        let free = free_among(terms, roots, &bound);
-        let parameters: TermSet = parameters.iter().copied().collect();
+        // A solver may quantify a variable that is also free, and a spare constant does an SMT child no harm.
+        let binders = order.iter().filter(|&&term| self.is_sygus && terms.op(term).is_quantifier());
+        let bound: TermSet = binders.flat_map(|&binder| terms.binding(binder).0).chain(parameters).copied().collect();
         let mut found = Vec::new();
         for term in order {
             if terms.sort(term).bits().is_none() && !terms.sort(term).is_number() {
                 found.push(Symbol::Sort(terms.sort(term)));
             }
             match terms.op(term) {
-                Op::Variable(_) if parameters.contains(&term) || (bound.contains(&term) && !free.contains(&term)) => {}
+                Op::Variable(_) if bound.contains(&term) => {}
                 Op::Variable(_) => found.push(Symbol::Variable(term)),
                 op @ (Op::Call(_) | Op::Defined(_) | Op::Uninterpreted(_)) => found.push(Symbol::Op(op)),
                 _ => {}
@@ -257,13 +256,4 @@ impl Declarer<'_> {
 
 fn is_sort_parameter(terms: &Terms, sort: Sort) -> bool {
     terms.symbols.datatypes.iter().any(|it| it.generic.is_none() && !it.is_tuple && it.arguments.contains(&sort))
-}
-
-/// Those of the `bound` variables that also occur outside every quantifier.
-fn free_among(terms: &Terms, roots: &[TermId], bound: &TermSet) -> TermSet {
-    if bound.is_empty() {
-        return TermSet::default();
-    }
-    let outside = terms.postorder_while(roots, |term| !terms.op(term).is_quantifier());
-    outside.into_iter().filter(|term| bound.contains(term)).collect()
 }

@@ -107,7 +107,9 @@ impl Printer<'_> {
     fn real(&self, number: &BigRational, out: &mut String) {
         let (top, bottom) = (number.numer().magnitude(), number.denom().magnitude());
         let scale = |places| BigUint::from(10u8).pow(places);
-        match (1..=MOST_DECIMAL_PLACES).find(|&places| scale(places) % bottom == BigUint::ZERO) {
+        let places = (1..=MOST_DECIMAL_PLACES).find(|&places| scale(places) % bottom == BigUint::ZERO);
+        // Where cvc5 needs a value, it takes `(/ (- 1) 2)` but not `(- 0.5)`.
+        match places.filter(|_| self.naming == Naming::User || !number.is_negative()) {
             Some(places) => {
                 let (whole, fraction) = (top / bottom, top % bottom * scale(places) / bottom);
                 self.signed(number.is_negative(), format_args!("{whole}.{fraction:00$}", places as usize), out);
