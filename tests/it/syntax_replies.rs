@@ -123,14 +123,15 @@ pub const AWKWARD: &str = r#"
     (declare-datatypes ((Tree 1) (Forest 1))
       ((par (T) ((node (label T) (kids (Forest T))))) (par (E) ((none) (some (first (Tree E)) (rest (Forest E)))))))
     (define-funs-rec ((even ((n Int)) Bool) (odd ((n Int)) Bool))
-      ((or (<= n 0) (odd (- n 1))) (and (> n 0) (even (- n 1)))))
+      ((ite (<= n 0) true (odd (- n 1))) (ite (<= n 0) false (even (- n 1)))))
     (define-fun implies ((a Bool) (b Bool)) Bool (=> a b))
     (declare-fun cost (|U é| (Tuple Int Bool)) Int)
     (synth-fun |f 1| ((x Int) (t (Tree Int))) Int ((S Int)) ((S Int (x (label t) (let ((y S)) (+ y y)) (Constant Int)))))
     (declare-var u |U é|) (declare-var x Int) (declare-var w (_ BitVec 8)) (declare-var q (Seq Real))
-    (assume (implies (even 2) (= (bvredor w) (bvredand (bvsub w w (bvxnor w w ((_ int2bv 8) x)))))))
+    (declare-var m (Array String Real))
+    (assume (implies (even x) (= (bvredor w) (bvredand (bvsub w w (bvxnor w w ((_ int2bv 8) x)))))))
     (constraint (< (cost u (tuple x true)) (|f 1| (bv2nat w) (node 1 (as none (Forest Int))))))
-    (constraint (= (seq.nth (seq.++ q (seq.unit (/ 1 3))) 0) (select ((as const (Array String Real)) (- 0.5)) "é\")))
+    (constraint (= (seq.nth (seq.++ q (seq.unit (/ 1 3))) 0) (* (- 0.5) (select m "é\"))))
 "#;
 
 fn run(program: &str, arguments: &[&str], input: &str) -> Option<String> {
@@ -147,18 +148,18 @@ fn children_read_what_is_written_for_them() {
     let texts = cases().into_iter().map(|(_, text)| text).chain([format!("{AWKWARD} (check-synth)")]);
     let mut session = String::new();
     for Parsed { terms, problem } in texts.flat_map(|text| script(text.as_bytes(), usize::MAX)).flatten() {
-        session.push_str("(push 1)\n");
+        session.push_str("(set-logic ALL)\n");
         syntax::declarations(&terms, &problem.clauses, &mut Declared::default(), &mut session);
         for &clause in &problem.clauses {
             session.push_str(&format!("(assert {})\n", Printer::child(&terms).text(clause)));
         }
-        session.push_str("(pop 1)\n");
+        session.push_str("(reset)\n");
         let sygus = syntax::problem_text(&terms, &problem, Naming::Child);
         let complaint = run("cvc5", &["--lang=sygus2", "--strings-exp"], &sygus.replace("(check-synth)", ""));
         assert_eq!(complaint.unwrap_or_default(), "", "{sygus}");
     }
     assert!(session.is_ascii());
-    let session = format!("(set-logic ALL)\n{session}(check-sat)\n");
+    let session = format!("{session}(set-logic ALL)\n(check-sat)\n");
     let replies =
         [run("z3", &["-in"], &session), run("cvc5", &["--lang=smt2", "--incremental", "--strings-exp"], &session)];
     assert!(replies.iter().any(Option::is_some), "the tests need cvc5 or z3");
@@ -177,8 +178,9 @@ fn declarations_are_made_once_until_they_are_rolled_back() {
     assert_ne!(declare(&mut declared, 0), "");
     let mark = declared.mark();
     let second = declare(&mut declared, 1);
-    assert_eq!((second.lines().count(), declare(&mut declared, 1).as_str()), (1, ""));
+    assert_eq!((second.lines().count(), declare(&mut declared, 1).as_str()), (2, ""));
     declared.roll_back(mark);
+    assert!(declared.outlives_pop() && !Declared::default().outlives_pop());
     assert_eq!((declare(&mut declared, 0).as_str(), declare(&mut declared, 1)), ("", second));
 }
 

@@ -18,12 +18,19 @@ pub(super) enum Symbol {
 pub struct Declared {
     known: FxHashSet<Symbol>,
     pub(super) order: Vec<Symbol>,
+    outlives_pop: bool,
 }
 
 impl Declared {
     /// The present state, for [`Declared::roll_back`]. Take it at a `push`.
     pub fn mark(&self) -> usize {
         self.order.len()
+    }
+
+    /// Whether a datatype was ever declared. z3 4.8 keeps the first meaning of its name after a `pop`,
+    /// so it needs a `reset` before another query's symbols take their names.
+    pub fn outlives_pop(&self) -> bool {
+        self.outlives_pop
     }
 
     /// Forgets what was declared since `mark`, as the child does at a `pop`.
@@ -155,6 +162,7 @@ impl Declarer<'_> {
         if !recursive.is_empty() {
             self.write_recursive(&recursive, out);
         }
+        self.declared.outlives_pop |= !datatypes.is_empty();
         self.declared.known.extend(&group);
         self.declared.order.extend(group);
     }

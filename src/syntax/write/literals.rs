@@ -125,7 +125,7 @@ impl Printer<'_> {
     fn bits(&self, width: u32, bits: impl std::fmt::Display + std::fmt::Binary + std::fmt::LowerHex, out: &mut String) {
         let (hexadecimal, binary, indexed) =
             self.spellings.map_or((true, true, false), |own| (own.hexadecimal, own.binary, own.indexed_bits));
-        let (prefix, digits, count) = if width % 4 == 0 && (hexadecimal || !(binary || indexed)) {
+        let (prefix, digits, count) = if width.is_multiple_of(4) && (hexadecimal || !(binary || indexed)) {
             ("#x", format!("{bits:x}"), width / 4)
         } else if binary || !indexed {
             ("#b", format!("{bits:b}"), width)
