@@ -3,6 +3,7 @@
 pub mod bank;
 pub mod cegis;
 pub mod deduce;
+pub mod horn;
 pub mod rewrite;
 pub mod simplify;
 pub mod table;

@@ -5,8 +5,10 @@ mod bottom_up;
 mod circuits;
 mod examples;
 pub mod external;
+mod invariants;
 mod job;
 pub mod llm;
+mod spacer;
 
 pub use crate::search::Finding;
 pub use job::Job;
@@ -26,5 +28,15 @@ pub struct Descriptor {
 }
 
 /// Every one resumes in a later slice; a child process is paused in between.
-pub const BUILT_IN: &[Descriptor] =
-    &[examples::EXAMPLES, bottom_up::BOTTOM_UP, astar::ASTAR, circuits::CIRCUITS, external::CVC5, external::CVC5_FAST];
+pub const BUILT_IN: &[Descriptor] = &[
+    examples::EXAMPLES,
+    bottom_up::BOTTOM_UP,
+    astar::ASTAR,
+    circuits::CIRCUITS,
+    spacer::SPACER,
+    spacer::SPACER_GUIDED,
+    invariants::INVARIANTS,
+    invariants::UNROLL,
+    external::CVC5,
+    external::CVC5_FAST,
+];

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Has, Op, Problem, Sort, TermId, Terms};
+use super::{Has, Op, Problem, Sort, TermId, TermMap, Terms};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Shape {
@@ -16,7 +16,7 @@ pub struct Shape {
     pub one_call_per_clause: bool,
     /// Some call is inside the arguments of another.
     pub nested_calls: bool,
-    /// The functions are predicates, each call is only asserted or only denied, and some clause has a variable.
+    /// The functions are predicates, the clauses amount to Horn clauses, and some clause has a variable.
     pub horn: bool,
     /// A quantifier is left that is not universal in effect.
     pub quantified: bool,
@@ -83,7 +83,7 @@ impl Shape {
             single_invocation: !nested_calls && called.len() == calls.len(),
             one_call_per_clause: all_examples || clauses.iter().all(|&clause| terms.calls(&[clause]).len() <= 1),
             nested_calls,
-            horn: predicates && !ground && !nested_calls && calls_have_one_polarity(terms, clauses),
+            horn: predicates && !ground && !nested_calls && !any(Has::Uninterpreted) && are_horn(terms, clauses),
             quantified: any(Has::Quantifier),
             nonlinear: !ground && terms.is_nonlinear(clauses),
             has_grammar: problem.functions.iter().any(|&function| terms[function].grammar.is_some()),
@@ -96,11 +96,26 @@ impl Shape {
     }
 }
 
-/// Whether every call is reached through `and`, `or`, `not` and the branches of `ite` alone.
-fn calls_have_one_polarity(terms: &Terms, clauses: &[TermId]) -> bool {
-    terms.postorder_while(clauses, |term| terms.has(term, Has::Call)).into_iter().all(|term| match terms.view(term) {
-        (Op::And | Op::Or | Op::Not | Op::Call(_), _) => true,
-        (Op::Ite, &[condition, ..]) => !terms.has(condition, Has::Call),
-        _ => !terms.has(term, Has::Call),
-    })
+/// Whether calls are reached through `and`, `or`, `not` and the branches of `ite` alone, and no clause of the
+/// conjunctive normal form asserts two.
+fn are_horn(terms: &Terms, clauses: &[TermId]) -> bool {
+    // The most calls that one such clause asserts, for a term and for its negation.
+    let mut heads: TermMap<[u8; 2]> = TermMap::default();
+    for term in terms.postorder_while(clauses, |term| terms.has(term, Has::Call)) {
+        let (op, arguments) = terms.view(term);
+        let counts = |side: usize| arguments.iter().filter_map(|it| heads.get(it)).map(move |counts| counts[side]);
+        let most = |side| counts(side).max().unwrap_or(0);
+        let sum = |side| counts(side).fold(0, u8::saturating_add);
+        let counts = match op {
+            _ if !terms.has(term, Has::Call) => continue,
+            Op::Call(_) => [1, 0],
+            Op::Not => [most(1), most(0)],
+            Op::And => [most(0), sum(1)],
+            Op::Or => [sum(0), most(1)],
+            Op::Ite if !terms.has(arguments[0], Has::Call) => [most(0), most(1)],
+            _ => return false,
+        };
+        heads.insert(term, counts);
+    }
+    clauses.iter().filter_map(|clause| heads.get(clause)).all(|counts| counts[0] <= 1)
 }

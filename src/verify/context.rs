@@ -1,5 +1,7 @@
 //! What the gate and the solvers work with during one slice.
 
+use std::any::Any;
+
 use rustc_hash::FxHashMap;
 
 use crate::limits::{Limits, Stop};
@@ -12,8 +14,8 @@ pub struct Knowledge {
     arena: ArenaToken,
     /// Formulas that the gate has proved. Nothing else may add to them.
     pub(super) valid: TermSet,
-    /// For a predicate of Horn clauses, formulas over its parameters that hold in all of its reachable states.
-    pub lemmas: FxHashMap<FunctionId, Vec<TermId>>,
+    /// For the predicates of a Horn task, the search for lemmas that its solvers share. `search` defines the type.
+    pub lemmas: FxHashMap<Vec<FunctionId>, Box<dyn Any + Send>>,
 }
 
 pub struct Context<'a> {

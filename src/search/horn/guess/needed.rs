@@ -1,0 +1,87 @@
+//! Picks few of many inductive lemmas, by adding one only when a counterexample calls for it.
+
+use std::collections::BTreeSet;
+
+use crate::eval::{Assignment, value_at};
+use crate::limits::Stop;
+use crate::search::horn::lemmas::Induction;
+use crate::search::horn::{Lemmas, System, predicate_of};
+use crate::smt::Reply;
+use crate::term::{FunctionId, TermId, Terms, Value};
+use crate::verify::Context;
+
+fn first_violated(terms: &Terms, lemmas: &[TermId], state: &Assignment) -> Option<TermId> {
+    lemmas.iter().copied().find(|&lemma| value_at(terms, lemma, state) == Some(Value::Bool(false)))
+}
+
+/// The search for the lemmas that a proof of the queries needs.
+pub struct Needed {
+    pub lemmas: Lemmas,
+    /// The rules that may fail under `lemmas`. Queries come first, and the others only once a lemma needs them.
+    unchecked: BTreeSet<(bool, usize)>,
+}
+
+impl Needed {
+    pub fn new(system: &System) -> Needed {
+        let queries = (0..system.rules.len()).filter(|&at| system.rules[at].head.is_none());
+        Needed { lemmas: Lemmas::default(), unchecked: queries.map(|at| (false, at)).collect() }
+    }
+
+    /// Whether the inductive lemmas `all` prove the queries.
+    pub fn run(&mut self, cx: &mut Context, system: &System, all: &Lemmas) -> Result<bool, Stop> {
+        while let Some(&(_, at)) = self.unchecked.first() {
+            let rule = &system.rules[at];
+            let values = match self.lemmas.induction(cx, rule, &Lemmas::default())? {
+                Induction::Holds => {
+                    self.unchecked.pop_first();
+                    continue;
+                }
+                Induction::Fails(values) => values,
+                Induction::Unknown => return Ok(false),
+            };
+            let excluding = |&call: &TermId| {
+                let predicate = predicate_of(cx.terms, call);
+                let pairs = cx.terms[predicate].parameters.iter().zip(cx.terms.arguments(call));
+                let state = pairs.filter_map(|(&it, &given)| Some((it, value_at(cx.terms, given, &values)?))).collect();
+                Some((predicate, first_violated(cx.terms, all.of(predicate), &state)?))
+            };
+            let found = rule.body.iter().find_map(excluding);
+            let Some((predicate, lemma)) = found.filter(|&(it, lemma)| !self.lemmas.of(it).contains(&lemma)) else {
+                return Ok(false);
+            };
+            self.lemmas.of_mut(predicate).push(lemma);
+            let entries = (0..system.rules.len()).filter(|&at| system.rules[at].target(cx.terms) == Some(predicate));
+            self.unchecked.extend(entries.map(|at| (true, at)));
+        }
+        Ok(true)
+    }
+}
+
+/// Moves lemmas from `offered` to `kept` until those imply the rest. It resumes, since `kept` only grows.
+pub fn keep_enough(
+    cx: &mut Context,
+    predicate: FunctionId,
+    kept: &mut Vec<TermId>,
+    offered: &mut Vec<TermId>,
+) -> Result<(), Stop> {
+    let parameters = cx.terms[predicate].parameters.clone();
+    offered.retain(|lemma| !kept.contains(lemma));
+    while !offered.is_empty() {
+        let all = cx.terms.and(offered);
+        let background = [cx.terms.not(all)];
+        let question = crate::smt::Question { background: &background, assertions: kept, wanted: &parameters };
+        let missing = match cx.ask(question)? {
+            Reply::Unsat => break,
+            Reply::Sat(Some(values)) => {
+                first_violated(cx.terms, offered, &parameters.iter().copied().zip(values).collect())
+            }
+            _ => None,
+        };
+        match missing.filter(|lemma| !kept.contains(lemma)) {
+            Some(lemma) => kept.push(lemma),
+            None => kept.append(offered),
+        }
+    }
+    offered.clear();
+    Ok(())
+}
