@@ -2,10 +2,10 @@
 //! arithmetic. An operator with no phrase reads as a function, so every theory can be stated.
 
 use crate::syntax::Printer;
-use crate::term::{Op, Problem, Sort, TermId, Terms};
+use crate::term::{DefinitionId, Op, Problem, Sort, TermId, Terms};
 
 /// A sentence of more nodes is harder to read than the formula, which is shown instead.
-const LARGEST_SENTENCE: u32 = 400;
+pub(super) const LARGEST_SENTENCE: u32 = 400;
 
 pub(super) struct Narrator<'a> {
     terms: &'a Terms,
@@ -17,14 +17,25 @@ impl<'a> Narrator<'a> {
         Narrator { terms, printer: Printer::user(terms) }
     }
 
-    /// The variables, the assumptions and the constraints, as numbered sentences.
-    pub fn requirements(&mut self, problem: &Problem) -> String {
+    /// What a definition stands for, as a sentence.
+    pub fn meaning(&mut self, id: DefinitionId) -> String {
+        let (definition, mut name) = (&self.terms[id], String::new());
+        self.printer.operator(Op::Defined(id), false, &mut name);
+        if !definition.parameters.is_empty() {
+            name += &format!("({})", self.typed(&definition.parameters));
+        }
+        match definition.sort {
+            Sort::Bool => format!("{name} is true exactly when {}.", self.claim(definition.body).0),
+            _ => format!("{name} is {}.", self.phrase(definition.body).0),
+        }
+    }
+
+    /// The assumptions and the constraints, as numbered sentences about `variables`.
+    pub fn requirements(&mut self, problem: &Problem, variables: &[TermId]) -> String {
         if problem.constraints.is_empty() {
             return "There are no constraints.".to_owned();
         }
-        let mut variables = self.terms.free_variables(&[&problem.assumptions[..], &problem.constraints].concat());
-        variables.sort_unstable();
-        let scope = if variables.is_empty() { String::new() } else { format!(" for all {}", self.typed(&variables)) };
+        let scope = if variables.is_empty() { String::new() } else { format!(" for all {}", self.typed(variables)) };
         let mut text = format!("These must hold{scope}:{}", self.list(&problem.constraints));
         if !problem.assumptions.is_empty() {
             text += &format!("\nYou may assume that:{}", self.list(&problem.assumptions));
@@ -55,8 +66,8 @@ impl<'a> Narrator<'a> {
     fn claim(&mut self, formula: TermId) -> (String, bool) {
         let (op, arguments) = self.terms.view(formula);
         let text = match (op, arguments) {
-            (Op::And, _) => self.subclaims(arguments).join(" and "),
-            (Op::Or, _) => self.subclaims(arguments).join(" or "),
+            (Op::And, _) => self.subclaims(&self.terms.operands(op, formula)).join(" and "),
+            (Op::Or, _) => self.subclaims(&self.terms.operands(op, formula)).join(" or "),
             (Op::Implies, [premises @ .., conclusion]) => {
                 format!("if {}, then {}", self.subclaims(premises).join(" and "), self.subclaim(*conclusion))
             }
@@ -64,6 +75,8 @@ impl<'a> Narrator<'a> {
                 let quantifier = if op == Op::Forall { "for all" } else { "for some" };
                 format!("{quantifier} {}, {}", self.typed(bound), self.subclaim(*body))
             }
+            (Op::Not, &[atom]) if is_atom(self.terms.op(atom)) => return (self.call(atom) + " is false", false),
+            (Op::Constant(_), _) => return (self.call(formula), false),
             (Op::Not, _) => fill("it is not true that {0}", &self.subclaims(arguments)),
             (Op::Ite, _) => fill("if {0}, then {1}, and otherwise {2}", &self.subclaims(arguments)),
             (Op::Xor, [_, _]) => fill("either {0} or {1}, but not both", &self.subclaims(arguments)),
@@ -94,10 +107,10 @@ impl<'a> Narrator<'a> {
         let (op, arguments) = self.terms.view(term);
         let is_compound = matches!(op, Op::And | Op::Or | Op::Not | Op::Implies) || relation(op).is_some();
         let text = match (op, arguments, infix(op), noun(op)) {
-            _ if is_compound => format!("whether {}", self.subclaim(term)),
+            _ if is_compound => return (format!("(whether {})", self.claim(term).0), false),
             (Op::Ite, &[condition, then, otherwise], ..) => {
                 let branches = self.operands(&[then, otherwise]);
-                format!("{} if {}, else {}", branches[0], self.subclaim(condition), branches[1])
+                return (format!("({} if {}, else {})", branches[0], self.subclaim(condition), branches[1]), false);
             }
             (Op::Neg, ..) => fill("-{0}", &self.operands(arguments)),
             (_, _, Some(sign), _) => self.operands(arguments).join(sign),
@@ -126,6 +139,10 @@ impl<'a> Narrator<'a> {
         self.printer.operator(op, matches!(self.terms.sort(arguments[0]), Sort::Seq(_)), &mut name);
         format!("{name}({})", arguments.iter().map(|&it| self.phrase(it).0).collect::<Vec<_>>().join(", "))
     }
+}
+
+fn is_atom(op: Op) -> bool {
+    matches!(op, Op::Variable(_) | Op::Call(_) | Op::Defined(_) | Op::Uninterpreted(_))
 }
 
 fn enclosed((text, is_compound): (String, bool)) -> String {
@@ -211,7 +228,7 @@ mod tests {
                 "(=> (> x 0) b (= (f x) (* 2 (+ x 1))))",
                 "if x is greater than 0 and b is true, then f(x) equals 2 * (x + 1)",
             ),
-            ("(or (<= 0 x 9) (not b))", "(0 is at most x and x is at most 9) or (it is not true that b is true)"),
+            ("(or (<= 0 x 9) (not b))", "(0 is at most x and x is at most 9) or b is false"),
             ("(= b (exists ((y Int)) (< y x)))", "b is true exactly when (for some y (Int), y is less than x)"),
             ("(distinct x 1 (ite b x 2))", "x, 1, (x if b is true, else 2) are all different"),
             ("(str.prefixof \"{0}\" (str.++ s s))", "s followed by s starts with \"{0}\""),

@@ -74,7 +74,8 @@ fn a_damaged_response_is_survived_and_its_charge_is_a_number() {
 
 #[test]
 fn replies_that_explode_or_nest_deeply_are_refused() {
-    let doubling = |level: usize| format!("(define-fun g{} ((x Int)) Int (g{level} (g{level} x)))", level + 1);
+    let doubling =
+        |level: usize| format!("(define-fun g{} ((x Int)) Int (+ (g{level} (+ x 1)) (g{level} (* 2 x))))", level + 1);
     let helpers: String = (0..40).map(doubling).collect();
     let define = |body: String| format!("(define-fun f ((x Int)) Int {body})");
     for reply in [

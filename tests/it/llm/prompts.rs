@@ -9,7 +9,8 @@ const CLAMP: &str = "(set-logic LIA)
     (synth-fun clamp ((x Int) (top Int)) Int ((I Int) (B Bool)) ((I Int (x top 0 (ite B I I))) (B Bool ((<= I I)))))
     (declare-var x Int) (declare-var top Int)
     (constraint (=> (<= x top) (= (clamp x top) x)))
-    (constraint (or (< x top) (= (clamp x top) top)))
+    (define-fun fits ((a Int) (b Int)) Bool (<= a b))
+    (constraint (or (fits x top) (= (clamp x top) top)))
     (constraint (= (clamp 9 (- 1)) (- 1)))";
 
 #[test]

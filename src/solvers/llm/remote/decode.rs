@@ -9,6 +9,8 @@ use serde_json::Value;
 use crate::solvers::llm::{ModelReply, ModelStatus};
 use crate::sys::http::Response;
 
+/// A body with more brackets and commas is no reply, and would take too long to parse when a stop is due.
+const MOST_VALUES: usize = 30_000;
 /// What servers say, in lower case, when a request is too long for the context.
 const OVERFLOW_SIGNS: [&str; 5] = [
     "context_length_exceeded",
@@ -38,7 +40,9 @@ pub(super) fn refuses_max_tokens(response: &Response) -> bool {
 
 pub(super) fn reply(response: &Response, max_output: u64) -> ModelReply {
     let bytes = response.body.as_deref().unwrap_or_default();
-    let parsed: Value = serde_json::from_slice(bytes).unwrap_or_default();
+    let values = bytes.iter().filter(|byte| matches!(byte, b'{' | b'[' | b',')).count();
+    let parsed: Value =
+        if values <= MOST_VALUES { serde_json::from_slice(bytes).unwrap_or_default() } else { Value::Null };
     // Gemini wraps its errors in an array.
     let body = parsed.get(0).unwrap_or(&parsed);
     let error = [&body["error"], &body["choices"][0]["error"]].into_iter().find(|error| !error.is_null());
