@@ -41,7 +41,8 @@ impl Problem {
         let assumed = terms.lower_within(assumed, most_terms)?;
         let assumed = Opener::opened(terms, assumed, false);
         // One walk over all the constraints visits what they share only once.
-        let required = terms.and(&self.constraints);
+        let required: Vec<TermId> = self.constraints.iter().map(|&it| without_outer_forall(terms, it)).collect();
+        let required = terms.and(&required);
         let required = terms.lower_within(required, most_terms)?;
         let required = Opener::opened(terms, required, true);
         let mut seen = TermSet::default();
@@ -93,6 +94,14 @@ impl Terms {
             _ => false,
         })
     }
+}
+
+/// No other term has the variables that a whole constraint binds, so they can become free with no copying.
+fn without_outer_forall(terms: &Terms, mut constraint: TermId) -> TermId {
+    while terms.op(constraint) == Op::Forall {
+        constraint = terms.binding(constraint).1;
+    }
+    constraint
 }
 
 /// Replaces the quantifiers that are universal in effect by fresh free variables.

@@ -51,6 +51,10 @@ fn answers_are_read_in_any_order_with_helpers_inlined() {
         let found = echoed(problem, answer);
         assert!(found.contains(expected), "{answer}: {found}");
     }
+    let helper = |at: usize| format!("(define-fun h{} ((n Int)) Int (+ (h{at} (+ n 1)) (h{at} (* n 2))))", at + 1);
+    let helpers: String = (0..16).map(helper).collect();
+    let answer = format!("(define-fun h0 ((n Int)) Int n) {helpers} (define-fun f ((x Int) (y Int)) Int (h16 x))");
+    assert!(echoed(problem, &answer).contains("past the limit"));
     let horn = "(set-logic HORN) (declare-fun p (Int) Bool)";
     let model = "sat\n(model (define-fun p ((x!7 Int)) Bool (let ((a!1 (> x!7 0))) (! a!1 :weight 0))))";
     assert_eq!(echoed(horn, model), "sat\n(\n(define-fun p ((x!0 Int)) Bool (> x!0 0))\n)");

@@ -5,13 +5,18 @@
 use rustc_hash::FxHashMap;
 
 use super::scope::{Head, Reach, Scope};
-use super::{EXPANSION_TERMS, Reader, Source};
+use super::{Reader, Source};
 use crate::error::{Error, ErrorKind};
 use crate::limits::on_deep_stack;
 use crate::syntax::lexer::{FIRST_POSITION, Fault, Kind, Lexer, Read, Token, malformed};
 use crate::syntax::{MAX_TEXT_BYTES, Naming, Printer};
 use crate::term::{ConstructorId, DatatypeId, DefinitionId, FunctionId, Has, OpaqueId};
 use crate::term::{Op, Problem, Sort, TermId, TermSet, Terms};
+
+/// An answer may add this many terms, and [`TERMS_PER_BYTE`] more for each byte, beyond one copy of the largest definition.
+/// It is read under a deadline that nothing here polls, so it gets far less room than a problem.
+const SPARE_TERMS: usize = 10_000;
+const TERMS_PER_BYTE: usize = 4;
 
 /// One body for each of the problem's functions, over that function's own parameters.
 ///
@@ -40,7 +45,7 @@ fn read_answer(terms: &mut Terms, problem: &Problem, text: &str, naming: Naming)
         return Err(Error::new(ErrorKind::Malformed, format!("the answer has no `define-fun` for `{name}`")));
     }
     let (mut scope, named_sorts) = (Scope::default(), terms.symbols.named_sorts.len());
-    let most_terms = terms.count() + text.len() + EXPANSION_TERMS;
+    let most_terms = terms.count() + TERMS_PER_BYTE * text.len() + SPARE_TERMS + largest_macro(terms);
     let mut reader = Reader::new(text, terms, &mut scope, most_terms);
     reader.declare_problem_symbols(naming);
     let order = reading_order(&names, &mut places);
@@ -49,6 +54,11 @@ fn read_answer(terms: &mut Terms, problem: &Problem, text: &str, naming: Naming)
     terms.symbols.named_sorts.truncate(named_sorts);
     let bodies = bodies.map_err(|fault| fault.located(text, FIRST_POSITION))?;
     Ok(problem.functions.iter().map(|function| bodies[function]).collect())
+}
+
+fn largest_macro(terms: &Terms) -> usize {
+    let sizes = terms.symbols.definitions.iter().map(|definition| terms.size(definition.lowered) as usize);
+    sizes.max().unwrap_or(0).min(terms.count())
 }
 
 fn name_of(terms: &Terms, op: Op, naming: Naming) -> String {
