@@ -55,19 +55,19 @@ impl Cegis {
             literals.insert(variable, self.term_for(terms, sort, cell, &mut grounding));
         }
         let formula = terms.replace_all(&[group], &literals);
-        let formula = fold(terms, &formula);
+        let at_point = fold(terms, &formula)[0];
         let rebuild = |terms: &mut Terms, term, arguments: &[TermId]| {
             let call = terms.with_arguments(term, arguments);
             self.output_for(terms, call, candidate, &mut grounding).unwrap_or(call)
         };
-        let formula = terms.transform(&formula, |terms, term| terms.has(term, Has::Call), rebuild)[0];
+        let formula = terms.transform(&[at_point], |terms, term| terms.has(term, Has::Call), rebuild)[0];
         grounding.escapes.push(formula);
         let formula = terms.or(&grounding.escapes);
         if terms.truth(formula) == Some(true) || terms.has(formula, Has::Call) || !self.known.insert(formula) {
             return false;
         }
         grounding.known.retain(|(variable, _)| grounding.sites.iter().all(|site| site.output != *variable));
-        self.instances.push(Instance::new(terms, &mut self.pool, formula, grounding.sites, &grounding.known));
+        self.instances.push(Instance::new(terms, &mut self.pool, at_point, formula, grounding.sites, &grounding.known));
         true
     }
 

@@ -15,6 +15,8 @@ pub struct Site {
 /// A consequence of the clauses, so every answer meets it.
 #[derive(Debug)]
 pub struct Instance {
+    /// The clauses at the point, with their calls still in place.
+    pub at_point: TermId,
     /// Over the sites' outputs. Any other variable stands for a value that has no literal.
     pub formula: TermId,
     pub sites: Vec<Site>,
@@ -28,6 +30,7 @@ impl Instance {
     pub(super) fn new(
         terms: &Terms,
         pool: &mut Pool,
+        at_point: TermId,
         formula: TermId,
         sites: Vec<Site>,
         stand_ins: &[(TermId, Cell)],
@@ -43,7 +46,14 @@ impl Instance {
             _ => None,
         };
         let stand_ins = stand_ins.iter().map(|&(variable, cell)| (terms.sort(variable), cell)).collect();
-        Instance { formula, sites, target, stand_ins, program: Program::compile(terms, pool, &[formula], &inputs) }
+        Instance {
+            at_point,
+            formula,
+            sites,
+            target,
+            stand_ins,
+            program: Program::compile(terms, pool, &[formula], &inputs),
+        }
     }
 
     /// Keeps the candidates that may meet the instance. `output` gives a candidate's cell at a site, if it is known.
