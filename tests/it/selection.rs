@@ -202,6 +202,14 @@ fn tokens_are_spent_only_when_the_free_solvers_are_unlikely_to_do() {
 }
 
 #[test]
+fn a_slow_but_sure_free_solver_goes_ahead_of_a_fast_model() {
+    let mut host = Host::new(vec![Arm::prompt("m-p1"), Arm::native("free")]);
+    let truth = [Observation { cost: 3000.0, ..answers(3.0) }, answers(20.0)];
+    (0..20).for_each(|index| host.teach(index % 2, truth[index % 2]));
+    assert_eq!(host.query(&[1.0], &truth).0, Some(1));
+}
+
+#[test]
 fn a_specialist_goes_ahead_of_generalists() {
     let mut host = Host::new(["general-1", "general-2", "general-3", "special"].map(Arm::native).to_vec());
     let truth = [answers(2.0), NEVER, answers(0.3), answers(0.002)];

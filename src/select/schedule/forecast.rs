@@ -10,7 +10,7 @@ use super::hazard::Hazard;
 use super::neighbours::Neighbours;
 use crate::select::{Outcome, Request, Reward, Settings, Spending};
 
-/// What failing to answer costs on top of the time used. PAR-2 says 1; more also buys evidence about hard queries.
+/// What failing to answer costs on top of the time used. PAR-2 says 1, and a little more does better.
 const FAILURE_PRICE: f32 = 1.4;
 /// Under the other rewards, time is only a tie-break.
 const PATIENT_FAILURE_PRICE: f32 = 100.;
@@ -29,6 +29,11 @@ const WORTHWHILE_GROWTH: f32 = 1.25;
 const UNSEEN_TOKENS: f64 = 0.04;
 /// A solver that spends less than this part of the cost limit can afford several turns.
 const NEGLIGIBLE_TOKENS: f64 = 0.002;
+/// What the whole cost limit is worth in time limits: under the cost reward, and else for a model and for the host's
+/// solver, whose cost is only a tie-break.
+const COST_REWARD_RATE: f64 = 1000.0;
+const MODEL_RATE: f64 = 0.5;
+const HOST_RATE: f64 = 0.02;
 /// Until a solver has had this many full turns, the host's reward for it is hoped to be this many times the best.
 const TRIED_TURNS: f32 = 2.;
 const UNTRIED_REWARD: f64 = 1.25;
@@ -84,16 +89,13 @@ impl Forecast {
         let grid = Grid::new(request.record.time_limit.max(request.seconds).max(f64::MIN_POSITIVE));
         let estimate = Estimate::new(&grid, request.arms, request.record.features.class, neighbours);
         let has_host_rewards = estimate.habits.iter().any(|habits| habits.reward.get().is_some());
+        let is_timed = settings.reward == Reward::Time && !has_host_rewards;
         let mut forecast = Self {
             contenders: Vec::with_capacity(request.arms.len()),
             weights: estimate.scenario_weights,
             time: grid.share(request.seconds),
             cost: request.cost,
-            failure_price: if settings.reward == Reward::Time && !has_host_rewards {
-                FAILURE_PRICE
-            } else {
-                PATIENT_FAILURE_PRICE
-            },
+            failure_price: if is_timed { FAILURE_PRICE } else { PATIENT_FAILURE_PRICE },
             usual_time: usual_time(&grid, neighbours, &estimate.scenario_weights),
             is_fresh: request.record.runs.is_empty(),
             grid,
@@ -125,11 +127,10 @@ impl Forecast {
             Spending::Unknown => ran_out.or(habits.tokens()),
         };
         let spent = tokens.map_or(0.0, |tokens| (tokens / cost_limit).min(1.0));
-        // What the whole cost limit is worth, in time limits.
         let exchange_rate = match (settings.reward, arm.spending) {
-            (Reward::Cost, _) => 1000.0,
-            (_, Spending::Tokens) => 0.5,
-            _ => 0.02,
+            (Reward::Cost, _) => COST_REWARD_RATE,
+            (_, Spending::Tokens) => MODEL_RATE,
+            _ => HOST_RATE,
         };
         let worth = if settings.reward == Reward::Cost { Reward::Cost.of_answer(0.0, 1.0, spent, 1.0) } else { 1.0 };
         let usual = self.usual_time.unwrap_or(if arm.spending == Spending::Unknown { FIRST_GUESS } else { 0.0 });

@@ -74,9 +74,11 @@ fn total(turns: &[Placed]) -> f32 {
     turns.iter().map(|(_, turn)| turn.length).sum()
 }
 
-/// Whether each turn is long. The longest always is.
+/// Whether each turn counts as long. At least one does.
 fn long_turns(forecast: &Forecast, turns: &[Turn]) -> Vec<bool> {
-    let mut longest_first: Vec<usize> = (0..turns.len()).collect();
+    // The free turns ahead of a model are there to save tokens, which the price does not count, so they stay as they are.
+    let first = turns.iter().position(|turn| forecast.contenders[turn.contender].waits).unwrap_or(0);
+    let mut longest_first: Vec<usize> = (first..turns.len()).collect();
     longest_first.sort_by(|&a, &b| turns[b].length.total_cmp(&turns[a].length));
     let mut is_long = vec![false; turns.len()];
     for (rank, &place) in longest_first.iter().take(LONG_TURNS).enumerate() {
