@@ -197,6 +197,7 @@ static void *run_a_busy_child(void *unused) {
 
 static void is_killed(void) {
     OK(prctl(PR_SET_CHILD_SUBREAPER, 1));
+    alarm(60);
     for (int paused = 0; paused < 2; paused++) {
         pthread_t thread;
         pid_t child, host = fork();
@@ -206,7 +207,6 @@ static void is_killed(void) {
         CHECK(count_children(host, &child) == 1);
         if (paused) OK(kill(child, SIGSTOP));
         OK(kill(host, SIGKILL));
-        alarm(30);
         CHECK(waitpid(host, NULL, 0) == host && waitpid(child, &status, 0) == child && WIFSIGNALED(status));
     }
 }

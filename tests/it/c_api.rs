@@ -19,7 +19,8 @@ pub fn build(source: &Path) -> PathBuf {
     let mut command = Command::new(compiler);
     command.args([standard, "-pedantic", "-Wall", "-Wextra", "-Werror", "-Iinclude", "-o"]).args([&program, source]);
     command.args(["-L", "-Wl,-rpath,"].map(|flag| format!("{flag}{}", libraries.display())));
-    run(command.args(["-lcyanea", "-lpthread", "-lm"]), "").output();
+    // Cargo's own search path may hold a library from an earlier build, and the old tags outrank that path.
+    run(command.args(["-Wl,--disable-new-dtags", "-lcyanea", "-lpthread", "-lm"]), "").output();
     program
 }
 
@@ -59,7 +60,8 @@ fn run_scenario(program: &Path, name: &str) {
 
 /// Machines need not have such a locale installed, so the test makes the least that will do.
 fn make_comma_locale(folder: &Path) {
-    fs::write(folder.join("letters"), "<code_set_name> ANSI_X3.4-1968\nCHARMAP\n<U0000>..<U007F> \\x00\nEND CHARMAP\n").unwrap();
+    fs::write(folder.join("letters"), "<code_set_name> ANSI_X3.4-1968\nCHARMAP\n<U0000>..<U007F> \\x00\nEND CHARMAP\n")
+        .unwrap();
     let numbers = "LC_NUMERIC\ndecimal_point \",\"\nthousands_sep \".\"\ngrouping 3\nEND LC_NUMERIC\n";
     // It warns of the missing categories, and so does not exit 0.
     run(Command::new("localedef").args(["-c", "-f", "./letters", "./comma"]).current_dir(folder), numbers);
@@ -102,7 +104,8 @@ fn the_cpp_header_wraps_the_api() {
 
 #[test]
 fn the_solve_example_answers_the_samples() {
-    let output = run(Command::new(build("c-examples/solve.c".as_ref())).args(files("c-examples/problems", "sl")), "").output();
+    let output =
+        run(Command::new(build("c-examples/solve.c".as_ref())).args(files("c-examples/problems", "sl")), "").output();
     assert_eq!((output.matches("(define-fun").count(), output.matches("\ninfeasible\n").count()), (5, 1), "{output}");
 }
 
