@@ -81,12 +81,12 @@ impl Program {
         let errors = clear_of_streams(File::options().write(true).open("/dev/null")?)?;
         let lifeline = Lifeline::new()?;
         let streams = [input.as_ref().unwrap_or(&theirs).as_fd(), theirs.as_fd(), errors.as_fd()];
-        let (id, started) = spawn(&words, streams, memory.max(LEAST_MEMORY))?;
+        let (id, started) = spawn(&words, streams, &lifeline, memory.max(LEAST_MEMORY))?;
         let child = Child {
             program: self.clone(),
             process: Process { id, parent: std::process::id() },
             socket,
-            lifeline,
+            _lifeline: lifeline,
             unsent: Vec::new(),
             sent: 0,
             closing: false,
@@ -94,7 +94,7 @@ impl Program {
             ended: false,
             paused: false,
         };
-        started.and_then(|()| child.lifeline.tie(id)).map(|()| child)
+        started.map(|()| child)
     }
 
     /// Reaps the dying children that have ended, and takes in one more.
@@ -155,7 +155,7 @@ pub struct Child {
     program: Program,
     process: Process,
     socket: UnixStream,
-    lifeline: Lifeline,
+    _lifeline: Lifeline,
     unsent: Vec<u8>,
     /// How much of `unsent` has gone after all.
     sent: usize,

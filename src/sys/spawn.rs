@@ -45,21 +45,22 @@ impl Lifeline {
         Ok(Lifeline([clear_of_streams(reader)?, clear_of_streams(writer)?]))
     }
 
-    pub fn tie(&self, group: libc::pid_t) -> io::Result<()> {
+    /// The child does this itself, so that it is never running and untied.
+    fn tie(&self, group: libc::pid_t) {
         for end in &self.0 {
             for (command, argument) in
                 [(libc::F_SETOWN, -group), (F_SETSIG, libc::SIGKILL), (libc::F_SETFL, libc::O_ASYNC)]
             {
                 // SAFETY: the descriptor is open, and these commands take an integer.
-                checked(unsafe { libc::fcntl(end.as_raw_fd(), command, argument) })?;
+                unsafe { libc::fcntl(end.as_raw_fd(), command, argument) };
             }
         }
-        Ok(())
     }
 }
 
 /// What the child reads, and where it leaves the cause of a failure.
-struct Launch {
+struct Launch<'a> {
+    lifeline: &'a Lifeline,
     arguments: Vec<*const c_char>,
     streams: [c_int; 3],
     memory: libc::rlim_t,
@@ -74,10 +75,12 @@ struct Launch {
 pub(super) fn spawn(
     arguments: &[CString],
     streams: [BorrowedFd; 3],
+    lifeline: &Lifeline,
     memory: usize,
 ) -> io::Result<(libc::pid_t, io::Result<()>)> {
     let mut stack = Vec::<u128>::with_capacity(STACK_BYTES / size_of::<u128>());
     let mut launch = Launch {
+        lifeline,
         arguments: arguments.iter().map(|argument| argument.as_ptr()).chain([null()]).collect(),
         streams: streams.map(|stream| stream.as_raw_fd()),
         memory: memory as libc::rlim_t,
@@ -104,6 +107,7 @@ extern "C" fn become_program(launch: *mut c_void) -> c_int {
     unsafe {
         let launch = &mut *launch.cast::<Launch>();
         libc::setpgid(0, 0);
+        launch.lifeline.tie(libc::getpid());
         if launch.dies_with_thread {
             libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong);
         }

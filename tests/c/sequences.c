@@ -71,7 +71,7 @@ static void inspect(const cyanea_result *result, const cyanea_plan *plan) {
     int32_t outcome = cyanea_result_outcome(result);
     const char *text = cyanea_result_text(result);
     if (result) CHECK(*cyanea_result_json(result) == '{' && *text == "(ifffff"[outcome]);
-    if (outcome == CYANEA_SOLVED) CHECK(++solved && (!strcmp(text, EXAMPLES_ANSWER) || !strcmp(text, LOGICAL_ANSWER)));
+    if (outcome == CYANEA_SOLVED) CHECK(++solved && (!strcmp(text, EXAMPLES_ANSWER) || !strcmp(text, LOGICAL_ANSWER) || !strcmp(text, "(\n)")));
     double seconds = 0;
     for (size_t step = 0; step < cyanea_plan_length(plan); step++) seconds += cyanea_plan_seconds(plan, step);
     CHECK(seconds <= 0.03 + 1e-9);

@@ -21,7 +21,7 @@ int main(int argc, char **argv) {
     cyanea_selector *selector = selector_of(with(NULL, "state", "soak.state"));
     for (int i = 1; i <= queries; i++) {
         char text[512];
-        snprintf(text, sizeof text, i % 4 ? EXAMPLES "(constraint (> (f %d) 1))" : LOGICAL "(constraint (= (f 0 %1$d) %1$d))", i);
+        snprintf(text, sizeof text, i % 4 ? EXAMPLES "(constraint (> (f %d) 1))" : LOGICAL "(constraint (> (f 1 %d) 1))", i);
         expect_answer(selector, text, i % 4 ? EXAMPLES_ANSWER : LOGICAL_ANSWER);
         if (i % (queries / 5)) continue;
         pid_t child;

@@ -55,7 +55,7 @@ fn a_child_starts_with_a_cap_and_with_no_signal_blocked() {
 fn closing_the_lifeline_kills_the_whole_group() {
     let mut child = shell("sleep 100 & echo started; wait");
     child.receive(&mut Vec::new(), &ample()).unwrap();
-    child.lifeline = Lifeline::new().unwrap();
+    child._lifeline = Lifeline::new().unwrap();
     assert_eq!(all_output(child), "");
 }
 
