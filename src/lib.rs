@@ -26,3 +26,8 @@ pub use portfolio::{
 };
 pub use select::{Observation, Outcome};
 pub use solvers::llm::{Message, ModelReply, ModelRequest, ModelStatus, Role};
+
+/// Runs the manual's Rust.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+struct Manual;

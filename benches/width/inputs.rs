@@ -73,7 +73,8 @@ pub fn table(queries: usize) -> String {
     let mut random = Rng::with_seed(2);
     let mut query = || {
         let features: Vec<f64> = (0..10).map(|_| random.f64()).collect();
-        let seconds: Vec<Option<f64>> = features[..5].iter().map(|&x| (x < 0.6).then_some(0.01 + 20.0 * x * x)).collect();
+        let seconds: Vec<Option<f64>> =
+            features[..5].iter().map(|&x| (x < 0.6).then_some(0.01 + 20.0 * x * x)).collect();
         json!({"features": features, "seconds": seconds})
     };
     json!({"limit": 10.0, "solvers": ["a", "b", "c", "d", "e"], "queries": (0..queries).map(|_| query()).collect::<Vec<_>>()})

@@ -82,7 +82,9 @@ fn through_rust(case: &Case, state: &[u8]) -> f64 {
                 let response = selector.solve(&Query::parse(problem).unwrap(), budget, &cancel).unwrap();
                 assert_eq!(response.outcome, Outcome::Solved);
             }),
-            "verify" => timed(|| assert_eq!(selector.verify(&query, answer, None, &cancel).unwrap().status, Status::Valid)),
+            "verify" => {
+                timed(|| assert_eq!(selector.verify(&query, answer, None, &cancel).unwrap().status, Status::Valid))
+            }
             "load" => timed(|| selector.load(state).unwrap()),
             "save" => timed(|| selector.save().unwrap()),
             _ => timed(|| selector.merge(state).unwrap()),
@@ -136,12 +138,19 @@ fn print_row(case: &Case, state: &[u8], c_program: &str) {
     let (c_time, peak_mb) = (c_time.parse::<f64>().unwrap(), peak_kb.parse::<f64>().unwrap() / 1024.0);
     let note = match case.feature {
         "read" => format!("{:.0} MB/s", case.inputs[0].problem.len() as f64 / c_time),
-        "solve" if names.len() > 1 => format!("starting cvc5: {}", show(through_process("cvc5", &["--lang=sygus2", "{}.sl"], names.len()))),
+        "solve" if names.len() > 1 => {
+            format!("starting cvc5: {}", show(through_process("cvc5", &["--lang=sygus2", "{}.sl"], names.len())))
+        }
         "save" => format!("{} kB", state.len() >> 10),
         _ => String::new(),
     };
     let (rust, command) = (show(through_rust(case, state)), through_command(case).map(show).unwrap_or_default());
-    println!("| {} | {} | {} | {rust} | {command} | {peak_mb:.0} MB | {note} |", case.feature, case.label, show(c_time));
+    println!(
+        "| {} | {} | {} | {rust} | {command} | {peak_mb:.0} MB | {note} |",
+        case.feature,
+        case.label,
+        show(c_time)
+    );
 }
 
 fn main() {
@@ -157,7 +166,10 @@ fn main() {
     }
     for queries in [50, 500] {
         fs::write("table.json", inputs::table(queries)).unwrap();
-        println!("| replay | a table of {queries} queries | | | {} | | |", show(through_process(CYANEA, &["replay", "table.json"], 1)));
+        println!(
+            "| replay | a table of {queries} queries | | | {} | | |",
+            show(through_process(CYANEA, &["replay", "table.json"], 1))
+        );
     }
 
     println!("\n| From | An empty call | Read 10 examples | Solve them |\n|---|--:|--:|--:|");

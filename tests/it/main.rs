@@ -3,8 +3,11 @@
 mod c_api;
 mod cases;
 mod circuits;
+mod command;
 mod llm;
+mod manual;
 mod paper_policies;
+mod portfolio;
 mod selection;
 mod selection_commands;
 mod state;
