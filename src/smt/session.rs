@@ -44,7 +44,8 @@ impl Session {
             Backend::Cvc5 => {
                 (&["--lang=smt2", "--incremental", "--produce-models", "--strings-exp"], "(set-logic ALL)\n")
             }
-            Backend::Z3 => (&["-in"], ""),
+            // Once it has seen a `push`, z3 neither substitutes nor bit-blasts. This makes it begin again with both.
+            Backend::Z3 => (&["-in", "combined_solver.solver2_timeout=400"], ""),
         };
         Ok(Session {
             backend,

@@ -15,7 +15,7 @@ mod tidy;
 
 use std::time::Duration;
 
-pub use lemmas::Lemmas;
+pub use lemmas::{Induction, Lemmas};
 pub use reduce::Reduced;
 pub use replay::{Fact, Replay, Step, same_arguments};
 pub use system::{Rule, System, at_call, predicate_of};

@@ -10,11 +10,11 @@ use crate::term::{FunctionId, Op, TermId, TermSet, Terms};
 /// A parameter, by its predicate and its position.
 type Slot = (FunctionId, usize);
 
-/// Drops the parameters that every step overwrites with an arbitrary value, as translators do with temporaries.
+/// Drops the parameters that every step of a transition system overwrites with an arbitrary value, as translators do with temporaries.
 ///
 /// What the initial states say of them is lost, so the result may be unsafe although `system` is safe.
 pub fn without_temporaries(terms: &mut Terms, system: &System, origins: &mut Origins) -> System {
-    let mut stepped = FxHashSet::default();
+    let (mut stepped, mut entered) = (FxHashSet::default(), FxHashSet::default());
     let mut constrained: FxHashSet<Slot> = FxHashSet::default();
     for rule in system.rules.iter().filter(|rule| !rule.body.is_empty()) {
         let Some(head) = rule.head else { continue };
@@ -25,9 +25,15 @@ pub fn without_temporaries(terms: &mut Terms, system: &System, origins: &mut Ori
         let mut seen = TermSet::default();
         bound.extend(arguments.iter().filter(|&&argument| !terms.is_variable(argument) || !seen.insert(argument)));
         constrained.extend((0..arguments.len()).filter(|&at| bound.contains(&arguments[at])).map(|at| (target, at)));
-        stepped.insert(target);
+        if rule.reads(terms, target) {
+            stepped.insert(target)
+        } else {
+            entered.insert(target)
+        };
     }
-    project(terms, system, origins, |slot| !stepped.contains(&slot.0) || constrained.contains(&slot))
+    project(terms, system, origins, |slot| {
+        !stepped.contains(&slot.0) || entered.contains(&slot.0) || constrained.contains(&slot)
+    })
 }
 
 /// Keeps the rules that can fire and that lead to a query.

@@ -2,6 +2,8 @@
 //!
 //! `invariants` guesses and checks, and then learns decision trees. `unroll` looks for a short path to a bad state.
 
+mod features;
+mod learn;
 mod unroll;
 
 use super::Descriptor;
@@ -11,6 +13,7 @@ use crate::search::{Finding, Solver, Task};
 use crate::smt::Programs;
 use crate::term::Terms;
 use crate::verify::Context;
+use learn::Learner;
 
 pub const INVARIANTS: Descriptor = Descriptor { name: "invariants", applies, start: || Box::<Invariants>::default() };
 pub const UNROLL: Descriptor = Descriptor { name: "unroll", applies, start: || Box::<unroll::Unroll>::default() };
@@ -21,6 +24,7 @@ fn applies(_: &Terms, task: &Task, programs: &Programs) -> bool {
 
 #[derive(Default)]
 struct Invariants {
+    learner: Option<Learner>,
     outcome: Option<Outcome>,
 }
 
@@ -30,6 +34,10 @@ impl Solver for Invariants {
             if self.outcome.is_none() {
                 guesser.finish(cx, &reduced.system)?;
                 self.outcome = guesser.outcome();
+            }
+            if self.outcome.is_none() && reduced.system.is_linear() {
+                let learner = self.learner.get_or_insert_with(|| Learner::new(guesser));
+                self.outcome = learner.run(cx, &reduced.system, guesser)?.map(Outcome::Safe);
             }
             match &mut self.outcome {
                 Some(outcome) => outcome.conclude(cx, task, reduced),

@@ -71,16 +71,17 @@ pub fn integers(states: &States, state: usize) -> Vec<Option<i64>> {
 
 impl Hull {
     pub fn new(terms: &Terms, pool: &mut Pool, predicate: FunctionId, vocabulary: &Vocabulary, scope: Scope) -> Hull {
+        let vocabulary = vocabulary.at(scope.breadth);
         let is_plain = |&at: &usize| !matches!(terms.op(vocabulary.atoms[at]), Op::And | Op::Or);
         let guards = (0..vocabulary.atoms.len()).filter(is_plain).take(scope.guards);
         let sides = guards.flat_map(|at| [Some((at, true)), Some((at, false))]);
         Hull {
             predicate,
-            vocabulary: vocabulary.clone(),
             forms: vocabulary.forms(terms, scope.breadth),
             congruences: scope.congruences,
             atoms: Program::compile(terms, pool, &vocabulary.atoms, &vocabulary.parameters),
             regions: [None].into_iter().chain(sides).map(|guard| (guard, None)).collect(),
+            vocabulary,
         }
     }
 

@@ -38,9 +38,10 @@ enum Stage {
 }
 
 /// Narrow runs go deep, where loops with large bounds end.
-const STAGES: [Stage; 10] = [
+const STAGES: [Stage; 11] = [
     Stage::Begin { width: 24 },
     Stage::Run { width: 24, states: 800 },
+    Stage::Guess(Scope { breadth: Breadth::Claims, congruences: false, guards: 0 }),
     Stage::Guess(Scope { breadth: Breadth::Singles, congruences: false, guards: 0 }),
     Stage::Run { width: 2, states: 4000 },
     Stage::Guess(Scope { breadth: Breadth::Pairs, congruences: true, guards: 0 }),
@@ -55,7 +56,7 @@ const STAGES: [Stage; 10] = [
 const RUN_SHARE: usize = 16;
 
 /// The stages before the first with guards.
-const CONJUNCTIVE_STAGES: usize = 6;
+const CONJUNCTIVE_STAGES: usize = 7;
 
 /// A round in progress.
 enum Phase {
@@ -160,7 +161,7 @@ impl Guesser {
         while self.verdict.is_none() && !self.states.is_halted() && has_room(&self.states) {
             self.lease.resize(self.states.bytes())?;
             self.states.step(cx.terms, width, &cx.limits)?;
-            self.verdict = self.states.counterexample(cx.terms).map(Err);
+            self.verdict = self.states.take_bad().map(|bad| Err(self.states.derivation(cx.terms, bad)));
         }
         Ok(())
     }

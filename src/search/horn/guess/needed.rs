@@ -10,6 +10,9 @@ use crate::smt::Reply;
 use crate::term::{FunctionId, TermId, Terms, Value};
 use crate::verify::Context;
 
+/// A question about a rule of more subterms can take longer than a smaller answer saves.
+const LARGEST_RULE: usize = 600;
+
 fn first_violated(terms: &Terms, lemmas: &[TermId], state: &Assignment) -> Option<TermId> {
     lemmas.iter().copied().find(|&lemma| value_at(terms, lemma, state) == Some(Value::Bool(false)))
 }
@@ -29,8 +32,13 @@ impl Needed {
 
     /// Whether the inductive lemmas `all` prove the queries.
     pub fn run(&mut self, cx: &mut Context, system: &System, all: &Lemmas) -> Result<bool, Stop> {
-        while let Some(&(_, at)) = self.unchecked.first() {
+        while let Some(&(is_step, at)) = self.unchecked.first() {
             let rule = &system.rules[at];
+            let roots: Vec<TermId> = rule.calls().chain([rule.constraint]).collect();
+            if is_step && cx.terms.postorder(&roots).len() > LARGEST_RULE {
+                self.lemmas = all.clone();
+                break;
+            }
             let values = match self.lemmas.induction(cx, rule, &Lemmas::default())? {
                 Induction::Holds => {
                     self.unchecked.pop_first();

@@ -63,6 +63,22 @@ impl States {
         self.states.len()
     }
 
+    /// A copy that has only the first `count` states, and no run in progress.
+    pub fn prefix(&self, count: usize) -> States {
+        let cells = self.states.get(count).map_or(self.cells.len(), |next| next.first_cell);
+        let states = self.states[..count.min(self.count())].to_vec();
+        States {
+            pool: self.pool.clone(),
+            sampler: self.sampler.clone(),
+            transitions: self.transitions.clone(),
+            cells: self.cells[..cells].to_vec(),
+            seen: FxHashSet::default(),
+            frontier: states.len(),
+            states,
+            bad: None,
+        }
+    }
+
     pub fn bytes(&self) -> usize {
         (self.cells.capacity() + 2 * self.seen.capacity()) * size_of::<u64>()
             + self.states.capacity() * size_of::<State>()
@@ -71,6 +87,16 @@ impl States {
 
     pub fn predicate(&self, state: usize) -> FunctionId {
         self.states[state].predicate
+    }
+
+    /// The state that a run has stepped from to reach this one.
+    pub fn parent(&self, state: usize) -> Option<usize> {
+        self.states[state].parent.map(|parent| parent as usize)
+    }
+
+    /// A state at which a query has fired since the last call.
+    pub fn take_bad(&mut self) -> Option<usize> {
+        self.bad.take().map(|bad| bad as usize)
     }
 
     pub fn cells(&self, state: usize) -> &[Cell] {
@@ -190,13 +216,13 @@ impl States {
         self.states.iter().any(|state| Some(state.predicate) == rule.target(terms))
     }
 
-    /// The run that has made a query fire.
-    pub fn counterexample(&self, terms: &Terms) -> Option<Vec<Step>> {
-        let run: Vec<u32> = std::iter::successors(Some(self.bad?), |&at| self.states[at as usize].parent).collect();
-        Some(Step::chain(run.iter().rev().map(|&state| {
-            let predicate = self.predicate(state as usize);
-            let typed = self.cells(state as usize).iter().zip(&terms[predicate].parameters);
+    /// The run that ends at `bad`, as a derivation.
+    pub fn derivation(&self, terms: &Terms, bad: usize) -> Vec<Step> {
+        let run: Vec<usize> = std::iter::successors(Some(bad), |&state| self.parent(state)).collect();
+        Step::chain(run.iter().rev().map(|&state| {
+            let predicate = self.predicate(state);
+            let typed = self.cells(state).iter().zip(&terms[predicate].parameters);
             Fact { predicate, values: typed.map(|(&cell, &it)| Some(self.pool.value(cell, terms.sort(it)))).collect() }
-        })))
+        }))
     }
 }

@@ -29,6 +29,8 @@ pub struct Vocabulary {
     pub integers: Vec<usize>,
     /// Formulas over the parameters. Those from nearby rules come first.
     pub atoms: Vec<TermId>,
+    /// What the queries demand and what the facts give. In many protocols a part of these is inductive.
+    claims: Vec<TermId>,
     /// The numbers in the rules, their neighbours and their negations, in order.
     pub thresholds: Vec<i64>,
 }
@@ -36,6 +38,8 @@ pub struct Vocabulary {
 /// How many terms the forms have, beyond those of the atoms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Breadth {
+    /// No forms at all, and the claims in place of the atoms.
+    Claims,
     Singles,
     Pairs,
     Triples,
@@ -51,11 +55,14 @@ impl Vocabulary {
             let integers = (0..parameters.len()).filter(|&at| terms.sort(parameters[at]) == Sort::Int).collect();
             all.insert(
                 predicate,
-                Vocabulary { parameters, integers, atoms: Vec::new(), thresholds: thresholds.clone() },
+                Vocabulary { parameters, integers, thresholds: thresholds.clone(), ..Vocabulary::default() },
             );
         }
         let (queries, others): (Vec<&Rule>, Vec<&Rule>) = system.rules.iter().partition(|rule| rule.head.is_none());
         for rule in queries.iter().chain(&others) {
+            if let Some(vocabulary) = rule.source(terms).or(rule.target(terms)).and_then(|it| all.get_mut(&it)) {
+                vocabulary.add_claims(terms, rule);
+            }
             let atoms = atoms_of(terms, rule);
             share(terms, rule, &atoms, &mut all);
         }
@@ -73,6 +80,36 @@ impl Vocabulary {
         }
         all.values_mut().for_each(|vocabulary| vocabulary.add_other_sorts(terms));
         all
+    }
+
+    /// The vocabulary for a round of that breadth.
+    pub fn at(&self, breadth: Breadth) -> Vocabulary {
+        if breadth != Breadth::Claims {
+            return self.clone();
+        }
+        Vocabulary { parameters: self.parameters.clone(), atoms: self.claims.clone(), ..Vocabulary::default() }
+    }
+
+    fn add_claims(&mut self, terms: &mut Terms, rule: &Rule) {
+        let formula = match (rule.head, &rule.body[..]) {
+            (None, [_]) => terms.not(rule.constraint),
+            (Some(head), []) => {
+                let pairs: Vec<_> =
+                    terms.arguments(head).iter().copied().zip(self.parameters.iter().copied()).collect();
+                let (free, fixed): (Vec<_>, Vec<_>) = pairs.into_iter().partition(|&(it, _)| terms.is_variable(it));
+                let given = fixed.into_iter().map(|(value, parameter)| terms.equal(parameter, value));
+                let given: Vec<TermId> = given.chain([rule.constraint]).collect();
+                let all = terms.and(&given);
+                Simplifier::new(free).term(terms, all)
+            }
+            _ => return,
+        };
+        for claim in terms.conjuncts(formula) {
+            let is_own = terms.free_variables(&[claim]).iter().all(|variable| self.parameters.contains(variable));
+            if is_own && is_usable(terms, claim) && self.claims.len() < MOST_ATOMS {
+                self.claims.push(claim);
+            }
+        }
     }
 
     fn add(&mut self, terms: &Terms, formula: TermId) {
@@ -114,7 +151,8 @@ impl Vocabulary {
     /// An atom as a form and the number that it is compared with.
     pub fn comparison(&self, terms: &Terms, atom: TermId) -> Option<(Form, i64)> {
         let Linear { coefficients, constant } = Comparison::of(terms, atom)?.form;
-        let term = |(atom, coefficient)| Some((self.parameters.iter().position(|&it| it == atom)?, coefficient));
+        let term =
+            |(atom, coefficient)| Some((*self.integers.iter().find(|&&at| self.parameters[at] == atom)?, coefficient));
         let mut form: Form = coefficients.into_iter().map(term).collect::<Option<_>>()?;
         form.sort_unstable();
         Some((form, constant.checked_neg()?))
@@ -144,7 +182,7 @@ impl Vocabulary {
         let count = self.integers.len();
         let mut pairs: Vec<Form> = Vec::new();
         let mut longer: Vec<Form> = Vec::new();
-        if breadth == Breadth::Singles || count > MOST_FOR_PAIRS {
+        if breadth < Breadth::Pairs || count > MOST_FOR_PAIRS {
             return pairs;
         }
         for (skipped, &first) in self.integers.iter().enumerate() {
@@ -201,8 +239,13 @@ fn atoms_of(terms: &mut Terms, rule: &Rule) -> Vec<TermId> {
     if rule.head.is_none() || rule.body.is_empty() {
         atoms.extend(terms.conjuncts(rule.constraint));
     }
-    atoms.retain(|&atom| !terms.has(atom, Has::Quantifier) && !terms.has(atom, Has::Partial));
+    atoms.retain(|&atom| is_usable(terms, atom));
     atoms
+}
+
+/// Whether a formula can be evaluated in every state, and may be part of an answer.
+fn is_usable(terms: &Terms, formula: TermId) -> bool {
+    !terms.has(formula, Has::Quantifier) && !terms.has(formula, Has::Partial)
 }
 
 /// Gives each predicate of `rule` those `atoms` whose variables are all among its arguments.
