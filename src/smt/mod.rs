@@ -16,8 +16,9 @@ use session::Session;
 /// A question may run this far past its slice, since a second child costs more than most answers do.
 const GRACE: Duration = Duration::from_millis(30);
 
-/// The preferred program has a question to itself for this long. After that the other gets a third of the time.
+/// The preferred program has a question to itself for this long. After that it gets `SHARE` times the other's time.
 const HEAD_START: Duration = Duration::from_millis(500);
+const SHARE: u32 = 3;
 const TURN: Duration = Duration::from_millis(100);
 
 /// The children kept at once, paused ones included.
@@ -26,6 +27,9 @@ const MOST_SESSIONS: usize = 4;
 /// cvc5 starts in half of z3's time, and z3 then answers ten times as fast. So cvc5 gets the first few small questions.
 const COLD_QUESTIONS: usize = 3;
 const SMALL_QUESTION: u32 = 400;
+
+/// The distinct subterms from which a question is worth a child of its own, with options for linear arithmetic.
+const LARGE_QUESTION: u32 = 700;
 
 /// The SMT solvers that are installed.
 #[derive(Clone, Debug, Default)]
@@ -48,6 +52,8 @@ impl Programs {
 enum Backend {
     Cvc5,
     Z3,
+    /// z3 with its older arithmetic, which is faster on large linear questions and weak on others.
+    Z3Simplex,
 }
 
 /// Whether lowered formulas can all hold. Functions to synthesise count as uninterpreted.
@@ -109,7 +115,7 @@ impl Smt {
     pub fn serve(&mut self, arena: &ArenaToken) {
         if !Arc::ptr_eq(&self.arena.0, &arena.0) {
             self.rest();
-            self.sessions.iter_mut().for_each(Session::forget);
+            self.sessions.retain_mut(Session::forget);
             self.arena = arena.clone();
         }
     }
@@ -130,7 +136,7 @@ impl Smt {
             let spent = |backend| {
                 self.sessions.iter().find_map(|session| session.time_on(backend, question)).unwrap_or_default()
             };
-            let turn = usize::from(backends.len() == 2 && spent(backends[0]) > HEAD_START + 2 * spent(backends[1]));
+            let turn = usize::from(backends.len() == 2 && spent(backends[0]) > HEAD_START + SHARE * spent(backends[1]));
             match self.take_turn(backends[turn], terms, question, &limits.slice(TURN)) {
                 Err(Stop::Time) => limits.check()?,
                 Err(stop) => return Err(stop),
@@ -149,6 +155,9 @@ impl Smt {
 
     /// The installed programs, the more promising first.
     fn backends(&self, terms: &Terms, question: Question) -> Vec<Backend> {
+        if self.programs.z3.is_some() && is_large_and_linear(terms, question) {
+            return vec![Backend::Z3Simplex, Backend::Z3];
+        }
         let mut order = vec![Backend::Z3, Backend::Cvc5];
         let busy = self
             .sessions
@@ -168,9 +177,8 @@ impl Smt {
             return false;
         }
         let is_cold =
-            self.questions < COLD_QUESTIONS && self.sessions.iter().all(|session| session.backend() != Backend::Z3);
-        let is_small =
-            formulas().fold(0u32, |size, &formula| size.saturating_add(terms.size(formula))) < SMALL_QUESTION;
+            self.questions < COLD_QUESTIONS && self.sessions.iter().all(|session| session.backend() == Backend::Cvc5);
+        let is_small = tree_size(terms, question) < SMALL_QUESTION;
         let is_text = |term| matches!(terms.sort(term), Sort::String | Sort::Seq(_));
         (is_cold && is_small)
             || (question.background.is_empty() && terms.postorder(question.assertions).into_iter().any(is_text))
@@ -216,4 +224,24 @@ impl Smt {
         }
         reply
     }
+}
+
+fn tree_size(terms: &Terms, question: Question) -> u32 {
+    question.background.iter().chain(question.assertions).fold(0, |size, &it| size.saturating_add(terms.size(it)))
+}
+
+fn is_large_and_linear(terms: &Terms, question: Question) -> bool {
+    if tree_size(terms, question) < LARGE_QUESTION {
+        return false;
+    }
+    let formulas = [question.background, question.assertions].concat();
+    let is_foreign = |what| formulas.iter().any(|&formula| terms.has(formula, what));
+    if [Has::Quantifier, Has::Definition, Has::Partial].into_iter().any(is_foreign) {
+        return false;
+    }
+    let subterms = terms.postorder(&formulas);
+    subterms.len() >= LARGE_QUESTION as usize
+        && subterms.iter().all(|&term| matches!(terms.sort(term), Sort::Bool | Sort::Int))
+        && subterms.iter().any(|&term| terms.sort(term) == Sort::Int)
+        && !terms.is_nonlinear(&formulas)
 }

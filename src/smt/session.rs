@@ -15,6 +15,10 @@ const END_OF_REPLY: &str = "end-of-reply";
 /// cvc5 keeps something of every question, so a child is replaced after this many.
 const MOST_QUESTIONS: usize = 20_000;
 
+/// Measured on the inductive steps of protocols, where they are two to four times as fast as the defaults.
+const SIMPLEX_ARGUMENTS: [&str; 5] =
+    ["-in", "smt.arith.solver=2", "smt.arith.propagate_eqs=false", "smt.relevancy=0", "smt.phase_selection=1"];
+
 #[derive(Debug)]
 pub struct Session {
     backend: Backend,
@@ -46,6 +50,7 @@ impl Session {
             }
             // Once it has seen a `push`, z3 neither substitutes nor bit-blasts. This makes it begin again with both.
             Backend::Z3 => (&["-in", "combined_solver.solver2_timeout=400"], ""),
+            Backend::Z3Simplex => (&SIMPLEX_ARGUMENTS, ""),
         };
         Ok(Session {
             backend,
@@ -93,9 +98,10 @@ impl Session {
         self.pending.iter_mut().for_each(|pending| pending.spent += spent);
     }
 
-    /// Retracts all that the child has been told.
-    pub fn forget(&mut self) {
+    /// Retracts all that the child has been told, if that can be done. z3 4.8 keeps a datatype after a `pop`.
+    pub fn forget(&mut self) -> bool {
         self.keep_background(0);
+        self.backend == Backend::Cvc5 || !self.declared.outlives_pop()
     }
 
     /// Puts `question`, or goes on with it.

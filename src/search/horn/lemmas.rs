@@ -10,7 +10,7 @@ use crate::term::{FunctionId, TermId, Terms};
 use crate::verify::Context;
 
 /// For each predicate, a conjunction of formulas over its parameters.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Lemmas(FxHashMap<FunctionId, Vec<TermId>>);
 
 /// Whether a rule keeps some formulas.
@@ -28,6 +28,12 @@ impl Lemmas {
 
     pub fn of_mut(&mut self, predicate: FunctionId) -> &mut Vec<TermId> {
         self.0.entry(predicate).or_default()
+    }
+
+    pub fn and(&self, others: &Lemmas) -> Lemmas {
+        let mut both = self.clone();
+        others.0.iter().for_each(|(&predicate, formulas)| both.of_mut(predicate).extend(formulas));
+        both
     }
 
     /// One formula for each of `predicates`.

@@ -81,7 +81,6 @@ impl Outcome {
             Outcome::Unsafe(replay) => return replay.run(cx, reduced),
             Outcome::Safe(formulas) => formulas,
         };
-        let cx = &mut cx.under(cx.limits.with_grace(GRACE));
         let mut bodies = reduced.model(cx.terms, formulas, &cx.limits)?;
         for (&function, body) in task.problem.functions.iter().zip(&mut bodies) {
             *body = rewrite::into_grammar(cx, &task.problem, function, *body)?.unwrap_or(*body);

@@ -80,6 +80,7 @@ impl Reduced {
 
     /// One formula for each posed predicate, from one for each predicate of `system`.
     pub fn model(&self, terms: &mut Terms, formulas: &[TermId], limits: &Limits) -> Result<Vec<TermId>, Stop> {
+        let limits = limits.with_grace(super::GRACE);
         let mut meanings: FxHashMap<FunctionId, TermId> =
             self.system.predicates.iter().copied().zip(formulas.iter().copied()).collect();
         for &(predicate, formula) in self.inlined.iter().rev() {

@@ -74,8 +74,7 @@ impl Learner {
                     self.candidate = None;
                     continue;
                 }
-                system.predicates.iter().for_each(|&it| candidate.of_mut(it).extend(known.of(it)));
-                return Ok(Some(candidate.formulas(cx.terms, &system.predicates)));
+                return Ok(Some(candidate.and(&known).formulas(cx.terms, &system.predicates)));
             };
             let induction = candidate.induction(cx, rule, &known)?;
             *checked += 1;

@@ -3,6 +3,7 @@
 //! `invariants` guesses and checks, and then learns decision trees. `unroll` looks for a short path to a bad state.
 
 mod features;
+mod hunch;
 mod learn;
 mod unroll;
 
@@ -13,6 +14,7 @@ use crate::search::{Finding, Solver, Task};
 use crate::smt::Programs;
 use crate::term::Terms;
 use crate::verify::Context;
+use hunch::Hunches;
 use learn::Learner;
 
 pub const INVARIANTS: Descriptor = Descriptor { name: "invariants", applies, start: || Box::<Invariants>::default() };
@@ -24,6 +26,7 @@ fn applies(_: &Terms, task: &Task, programs: &Programs) -> bool {
 
 #[derive(Default)]
 struct Invariants {
+    hunches: Hunches,
     learner: Option<Learner>,
     outcome: Option<Outcome>,
 }
@@ -32,8 +35,7 @@ impl Solver for Invariants {
     fn run(&mut self, cx: &mut Context, task: &Task) -> Result<Finding, Stop> {
         Analysis::with(cx, task, |cx, Analysis { reduced, guesser }| {
             if self.outcome.is_none() {
-                guesser.finish(cx, &reduced.system)?;
-                self.outcome = guesser.outcome();
+                self.outcome = self.hunches.guess(cx, task, reduced, guesser)?;
             }
             if self.outcome.is_none() && reduced.system.is_linear() {
                 let learner = self.learner.get_or_insert_with(|| Learner::new(guesser));

@@ -95,11 +95,7 @@ impl Guesser {
 
     /// Formulas that hold in all reachable states. Together they are inductive.
     pub fn lemmas(&self) -> Lemmas {
-        let mut lemmas = self.lemmas.clone();
-        if let Some(Phase::Sifting(offered)) = &self.phase {
-            self.vocabularies.keys().for_each(|&it| lemmas.of_mut(it).extend(offered.of(it)));
-        }
-        lemmas
+        if let Some(Phase::Sifting(offered)) = &self.phase { self.lemmas.and(offered) } else { self.lemmas.clone() }
     }
 
     pub fn states(&self) -> &States {
@@ -113,6 +109,12 @@ impl Guesser {
     /// What has been settled, if anything.
     pub fn outcome(&self) -> Option<Outcome> {
         Some(self.verdict.clone()?.map_or_else(|steps| Outcome::Unsafe(Box::new(Replay::new(steps))), Outcome::Safe))
+    }
+
+    /// The guesses of the round in progress, if there is one, together with the lemmas.
+    pub fn guesses(&self) -> Option<Lemmas> {
+        let Some(Phase::Weakening(round)) = &self.phase else { return None };
+        Some(self.lemmas.and(&round.guesses))
     }
 
     /// Works until there is an outcome, or the rounds that guess conjunctions are over.
