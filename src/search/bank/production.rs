@@ -72,7 +72,7 @@ impl Production {
     }
 
     pub(super) fn steps(&self) -> usize {
-        if let Code::General(program) = &self.code { program.steps() } else { 1 }
+        if let Code::General(program) = &self.code { program.steps().max(1) } else { 1 }
     }
 
     #[inline]
