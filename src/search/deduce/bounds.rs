@@ -1,9 +1,9 @@
 //! Operators that lose bits. An entry that is consistent with the target settles some bits, and leaves a goal that
 //! cares for fewer. For `and` and `or` a chain of such goals is a greedy cover, of bits or of rows alike.
 
-use super::goal::Best;
+use super::goal::{Best, bits_in};
 use super::inverse::{Known, Method};
-use super::{Attempt, Deducer, Workspace};
+use super::{Attempt, BITS_PER_NODE, Deducer, Workspace};
 use crate::limits::Stop;
 use crate::term::{Op, Sort};
 
@@ -31,15 +31,7 @@ impl Deducer {
         let (layout, is_boolean) = (shelf.layout(), shelf.sort() == Sort::Bool);
         // With `flip`, the bits that an operand settles are its ones.
         let flip = if settling { 0 } else { u64::MAX };
-        let used = layout.filled(u64::MAX >> (64 - shelf.sort().bits().unwrap_or(64)));
-        let cared = || {
-            layout
-                .lanes(&wish.target)
-                .iter()
-                .zip(&wish.care)
-                .zip(&used)
-                .map(|((target, care), used)| (target ^ flip, care & used))
-        };
+        let cared = || layout.lanes(&wish.target).iter().zip(&wish.care).map(|(target, care)| (target ^ flip, care));
         let allowed: Vec<u64> = cared().map(|(target, care)| target & care).collect();
         let forbidden: Vec<u64> = cared().map(|(target, care)| !target & care).collect();
         let open_bits = allowed.iter().map(|word| word.count_ones()).sum::<u32>().max(1) as f32;
@@ -55,15 +47,10 @@ impl Deducer {
             }
         }
         let ranked = best.ranked(&mut self.goals[attempt.goal].progress[attempt.at].best);
-        for (share, discount, entry) in ranked.take(if self.has_room() { 2 } else { 0 }) {
+        for (share, discount, entry) in ranked.take(if self.has_room(attempt.goal, 0.5) { 2 } else { 0 }) {
             let column = inversion.known.column(&self.bank, entry);
-            let care: Vec<u64> = layout
-                .lanes(&wish.care)
-                .iter()
-                .zip(column)
-                .zip(&used)
-                .map(|((care, word), used)| care & !((word ^ flip) & used))
-                .collect();
+            let care: Vec<u64> =
+                layout.lanes(&wish.care).iter().zip(column).map(|(care, word)| care & !(word ^ flip)).collect();
             // Any progress on a predicate leads to an answer. A few bits of a bit-vector are usually a constant's.
             let share = if is_boolean { 0.6 + 0.35 * share } else { 0.9 * (2.0 * share).min(1.0) };
             let open = self.subgoal(
@@ -79,11 +66,11 @@ impl Deducer {
     fn unshift(&mut self, space: &mut Workspace, attempt: &Attempt) -> u64 {
         let (inversion, goal) = (attempt.inversion, &self.goals[attempt.goal]);
         let (wish, shelf) = (goal.wish.clone(), self.bank.shelf(goal.wish.nonterminal));
-        let (layout, width) = (shelf.layout(), shelf.sort().bits().unwrap_or(64));
-        let used = layout.filled(u64::MAX >> (64 - width));
-        let cared: Vec<u64> = wish.care.iter().zip(&used).map(|(care, used)| care & used).collect();
+        let layout = shelf.layout();
+        let mut cared = wish.care.clone();
+        cared[layout.lane_words()..].fill(0);
         let (mut target, mut care, mut again) = (layout.zeroed(), layout.zeroed(), layout.zeroed());
-        let bits = |column: &[u64]| layout.lanes(column).iter().map(|word| word.count_ones()).sum::<u32>() as f32;
+        let bits = |column: &[u64]| bits_in(layout, column) as f32;
         let entries = attempt.entries.start..attempt.entries.end.min(MOST_AMOUNTS);
         // Shifts by one after another soon lead to a larger one, so every amount that a rule fixes is followed.
         let mut best = Best::new(
@@ -97,12 +84,16 @@ impl Deducer {
             if wish.is_met_by(&again) {
                 inversion.undo(space, layout.rows(), &cared, amounts, &mut care);
                 // The bits that the shift explains; chance would have got each of them right only half the time.
-                best.offer(bits(&cared) - bits(&care), (entry, wish.with(inversion.open.1, layout, &target, &care)));
+                let price = BITS_PER_NODE * (inversion.known.cost(&self.bank, entry) - 1) as f32;
+                best.offer(
+                    bits(&cared) - bits(&care) - price,
+                    (entry, wish.with(inversion.open.1, layout, &target, &care)),
+                );
             }
         }
         let ranked = best.ranked(&mut self.goals[attempt.goal].progress[attempt.at].best);
-        for (explained, discount, (entry, rest)) in ranked.take(if self.has_room() { 2 } else { 0 }) {
-            let doubt = if inversion.forward.op() == Op::BvAshr { 16.0 } else { 4.0 };
+        for (explained, discount, (entry, rest)) in ranked.take(if self.has_room(attempt.goal, 0.5) { 2 } else { 0 }) {
+            let doubt = if inversion.forward.op() == Op::BvAshr { 40.0 } else { 10.0 };
             let open = self.subgoal(attempt.goal, rest, discount * 0.8 * (explained + 0.5) / (explained + doubt));
             self.link(space, attempt.goal, inversion.production, inversion.fillers(entry, open));
         }

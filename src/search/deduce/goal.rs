@@ -1,7 +1,17 @@
 //! Goals, and the links by which solving some solves another.
 
 use crate::eval::{Cell, Column, Layout};
-use crate::term::TermId;
+use crate::term::{Sort, TermId};
+
+/// The bits of a lane that a value of `sort` uses.
+pub(super) fn whole_lane(sort: Sort) -> u64 {
+    u64::MAX >> (64 - sort.bits().filter(|&bits| bits < 64).unwrap_or(64))
+}
+
+/// The set bits in a column's lanes.
+pub(super) fn bits_in(layout: Layout, column: &[u64]) -> u32 {
+    layout.lanes(column).iter().map(|word| word.count_ones()).sum()
+}
 
 /// A term of `nonterminal` is wanted whose column agrees with `target` on the bits of `care`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -15,12 +25,13 @@ pub struct Wish {
 
 impl Wish {
     /// A wish for `cell(row)` on the rows where that gives one.
-    pub fn on_rows(nonterminal: usize, layout: Layout, mut cell: impl FnMut(usize) -> Option<Cell>) -> Wish {
+    pub fn on_rows(nonterminal: usize, sort: Sort, rows: usize, mut cell: impl FnMut(usize) -> Option<Cell>) -> Wish {
+        let layout = Layout::of(sort, rows);
         let (mut target, mut care) = (layout.zeroed(), layout.zeroed());
         for row in 0..layout.rows() {
             if let Some(cell) = cell(row) {
                 layout.set(&mut target, row, Some(cell));
-                layout.set(&mut care, row, Some(u64::MAX >> (64 - layout.lane_bits())));
+                layout.set(&mut care, row, Some(whole_lane(sort)));
                 care[layout.lane_words() + row / 64] |= 1 << (row % 64);
             }
         }
@@ -77,6 +88,8 @@ pub(super) struct Goal {
     pub solution: Option<TermId>,
     /// The links that it is a filler of.
     pub uses: Vec<usize>,
+    /// The terms that met it, and were of no use further up.
+    pub rejections: usize,
     pub weight: f32,
     pub work: u64,
     pub due: u64,
@@ -87,16 +100,15 @@ pub(super) struct Goal {
 }
 
 impl Goal {
-    pub fn new(layout: Layout, wish: Wish, is_posed: bool) -> Goal {
-        let lanes = layout.lanes(&wish.care);
-        let bits: u32 = lanes.iter().map(|word| word.count_ones()).sum();
+    pub fn new(sort: Sort, layout: Layout, wish: Wish, is_posed: bool) -> Goal {
         Goal {
-            is_exact: bits as usize == layout.rows() * layout.lane_bits() as usize,
+            is_exact: bits_in(layout, &wish.care) == layout.rows() as u32 * whole_lane(sort).count_ones(),
             wish,
             is_posed,
             is_closed: false,
             solution: None,
             uses: Vec::new(),
+            rejections: 0,
             weight: 0.0,
             work: 0,
             due: 0,

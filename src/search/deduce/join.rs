@@ -1,8 +1,8 @@
 //! Meeting in the middle: for each entry, work out what the other operand must be, and look that up.
 
-use super::goal::{Filler, Wish};
+use super::goal::{Filler, Wish, bits_in, whole_lane};
 use super::inverse::{Known, Method, divide};
-use super::{Attempt, Deducer, Workspace};
+use super::{Attempt, Deducer, MOST_TRIES, TRY_WORK, Workspace};
 use crate::eval::{Column, Layout};
 use crate::limits::{Limits, Stop};
 use crate::search::bank::Shelf;
@@ -18,6 +18,9 @@ const LONGEST_CHAIN: usize = 6;
 
 /// The low bits of a lane that make the key where the high ones are in doubt.
 const LOW_BITS: u32 = 16;
+
+/// The bits that a key should have, to tell millions of entries apart.
+const KEY_BITS: u32 = 22;
 
 const MOST_PROJECTIONS: usize = 24;
 
@@ -91,17 +94,23 @@ impl Projections {
     }
 }
 
-/// The lane bits of the open operand that `op` lets us work out from the bits of `wish`.
-pub(super) fn derivable_bits(op: Op, sort: Sort, layout: Layout, wish: &Wish) -> Column {
-    let lanes = |bits: &dyn Fn(u64) -> u64| layout.tabulate(|row| Some(bits(layout.lane(&wish.care, row))));
-    match (op, sort) {
-        // A carry passes upwards, so a bit counts only if all below it are known.
-        (Op::BvAdd | Op::BvSub | Op::BvNeg | Op::BvMul, _) => lanes(&|care| care & !care.wrapping_add(1)),
-        (Op::RotateLeft(_) | Op::RotateRight(_), Sort::BitVec(width)) => {
-            lanes(&|care| if care.trailing_ones() >= width { care } else { 0 })
+/// The bits of a sum that can be told from the bits of `care`, by how sure the carry into each is.
+///
+/// A bit is certain if all below it are known. Otherwise the chance of a wrong carry halves with each known bit below.
+fn surest_bits(layout: Layout, care: &[u64], certain_only: bool) -> Column {
+    let mut key = layout.tabulate(|row| Some(layout.lane(care, row) & !layout.lane(care, row).wrapping_add(1)));
+    for run in (1..=if certain_only { 0 } else { 8 }).rev() {
+        for row in 0..layout.rows() {
+            let known = layout.lane(care, row);
+            let after_run = (0..=run).fold(known, |after, shift| after & known << shift);
+            // The top bit of each run alone, since the bits of one run share their doubt.
+            if bits_in(layout, &key) < KEY_BITS {
+                let widened = layout.lane(&key, row) | after_run & !(known >> 1);
+                layout.set(&mut key, row, Some(widened));
+            }
         }
-        _ => wish.care.clone(),
     }
+    key
 }
 
 /// Writes the other factor for each row of `wish`, and the bits of it that are fixed.
@@ -130,7 +139,10 @@ impl Deducer {
         if goal.is_exact && op != Op::BvMul {
             return None;
         }
-        let mut key = derivable_bits(op, sort, layout, &goal.wish);
+        let is_partial = |row| ![0, whole_lane(sort)].contains(&layout.lane(&goal.wish.care, row));
+        let carries = matches!(op, Op::BvAdd | Op::BvSub | Op::BvMul) && (0..layout.rows()).any(is_partial);
+        let mut key =
+            if carries { surest_bits(layout, &goal.wish.care, op == Op::BvMul) } else { goal.wish.care.clone() };
         if let Sort::BitVec(width) = sort {
             // Goals that differ only in their high bits can then share one projection.
             let low = u64::MAX >> (64 - LOW_BITS.min(width.div_ceil(2)));
@@ -153,8 +165,8 @@ impl Deducer {
         let mut work = 0;
         if let Some(key) = &key {
             // With so few bits, each lookup would find a crowd of wrong entries.
-            let bits = |column: &[u64]| layout.lanes(column).iter().map(|word| word.count_ones()).sum::<u32>();
-            if bits(key) < attempt.entries.end.ilog2() + 2 && bits(key) < bits(&self.goals[attempt.goal].wish.care) {
+            let bits = bits_in(layout, key);
+            if bits < attempt.entries.end.ilog2() + 2 && bits < bits_in(layout, &self.goals[attempt.goal].wish.care) {
                 return Ok(1);
             }
             work = self.projections.prepare(
@@ -165,7 +177,7 @@ impl Deducer {
                 space.limits,
             )?;
         }
-        let (mut wanted, mut sources) = (Vec::new(), Vec::new());
+        let (mut wanted, mut sources, mut tries) = (Vec::new(), Vec::new(), 0);
         for start in attempt.entries.clone().step_by(BATCH as usize) {
             let entries = start..attempt.entries.end.min(start + BATCH);
             space.limits.tick(entries.len() * layout.words())?;
@@ -175,10 +187,13 @@ impl Deducer {
             if let Some((known, filler)) = self.find_partner(space, attempt, key.as_deref(), &wanted, &sources) {
                 let filler = filler.map_or_else(|wish| self.subgoal(attempt.goal, wish, 1.0), Filler::Entry);
                 self.link(space, attempt.goal, inversion.production, inversion.fillers(known, filler));
-                break;
+                tries += 1;
+                if self.goals[attempt.goal].is_closed || tries == MOST_TRIES {
+                    break;
+                }
             }
         }
-        Ok(work + 1)
+        Ok(work + 1 + TRY_WORK * tries as u64)
     }
 
     /// Lays the open operand's column for each of `entries` side by side in `wanted`, and lists those that have one.

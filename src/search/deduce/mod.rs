@@ -33,6 +33,16 @@ const LARGEST_STEP: u32 = 1 << 15;
 /// What a step costs apart from its entries, in the units of [`Deducer::work`].
 const STEP_WORK: u64 = 400;
 
+/// The terms that one step tries for a goal before it moves on, and what each costs.
+const MOST_TRIES: usize = 8;
+const TRY_WORK: u64 = 600;
+
+/// The bits of a target that one more node of an entry must explain, since among more entries some do by chance.
+const BITS_PER_NODE: f32 = 6.0;
+
+/// A goal that has been met in vain so often says too little, and is dropped.
+const MOST_REJECTIONS: usize = 12;
+
 /// Past this, a goal is no longer split. It also bounds the time to free them.
 const MOST_GOALS: usize = 60_000;
 
@@ -234,34 +244,32 @@ impl Deducer {
     fn look_up(&mut self, space: &mut Workspace, index: usize) -> Result<u64, Stop> {
         let goal = &mut self.goals[index];
         let (nonterminal, shelf) = (goal.wish.nonterminal, self.bank.shelf(goal.wish.nonterminal));
-        let mut entries =
+        let entries =
             goal.scanned..shelf.count().min(goal.effort.saturating_mul(4)).min(goal.scanned + 8 * LARGEST_STEP);
-        let (found, work) = if goal.is_exact {
-            (shelf.find(&goal.wish.target), 0)
+        let (found, work): (Vec<u32>, _) = if goal.is_exact {
+            (shelf.find(&goal.wish.target).into_iter().collect(), 0)
         } else {
             space.limits.tick(entries.len())?;
             goal.scanned = entries.end;
-            let work = entries.len().div_ceil(2) as u64;
-            (entries.find(|&entry| goal.wish.is_met_by(shelf.column(entry))), work)
+            let fitting = entries.clone().filter(|&entry| goal.wish.is_met_by(shelf.column(entry)));
+            (fitting.take(MOST_TRIES).collect(), entries.len().div_ceil(2) as u64)
         };
         let literal =
-            || self.bank.takes_any_literal(nonterminal).then(|| goal.wish.uniform_cell(shelf.layout())).flatten();
-        let term = match found {
-            Some(entry) => Some(self.bank.term(space.terms, space.pool, nonterminal, entry)),
-            None => literal().and_then(|cell| space.terms.literal(&space.pool.value(cell, shelf.sort()), shelf.sort())),
-        };
-        if let Some(term) = term {
-            self.solve(space, index, term);
-        }
-        Ok(work)
+            self.bank.takes_any_literal(nonterminal).then(|| goal.wish.uniform_cell(shelf.layout())).flatten();
+        let literal = literal.and_then(|cell| space.terms.literal(&space.pool.value(cell, shelf.sort()), shelf.sort()));
+        let found: Vec<TermId> =
+            found.into_iter().map(|entry| self.bank.term(space.terms, space.pool, nonterminal, entry)).collect();
+        let tries = literal.into_iter().chain(found).take_while(|&term| !self.solve(space, index, term)).count();
+        Ok(if work > 0 { work + TRY_WORK * tries as u64 } else { 0 })
     }
 
     /// The goal for `wish`, made if need be. Its weight is the most that anyone has given it.
     fn goal_for(&mut self, mut wish: Wish, weight: f32, is_posed: bool) -> usize {
         wish.nonterminal = self.bank.representative(wish.nonterminal);
         let index = self.by_wish.get(&wish).copied().unwrap_or_else(|| {
+            let shelf = self.bank.shelf(wish.nonterminal);
             self.by_wish.insert(wish.clone(), self.goals.len());
-            self.goals.push(Goal::new(self.bank.shelf(wish.nonterminal).layout(), wish, is_posed));
+            self.goals.push(Goal::new(shelf.sort(), shelf.layout(), wish, is_posed));
             self.goals.len() - 1
         });
         if weight > self.goals[index].weight {
@@ -276,8 +284,10 @@ impl Deducer {
         Filler::Goal(self.goal_for(wish, self.goals[parent].weight * share, false))
     }
 
-    fn has_room(&self) -> bool {
-        self.goals.len() < MOST_GOALS
+    /// Whether a subgoal with `share` of its parent's weight may be made. The last places are kept for weighty ones.
+    fn has_room(&self, parent: usize, share: f32) -> bool {
+        let fullness = self.goals.len() as f32 / MOST_GOALS as f32;
+        fullness < 0.5 || self.goals[parent].weight * share > 1e-6f32.powf(2.0 * (1.0 - fullness))
     }
 
     /// Records that `production` over `fillers` may solve `goal`, once they are all found.
@@ -310,17 +320,27 @@ impl Deducer {
         self.goals[*goal].wish.is_met_by(&self.bank.inputs().evaluate(space.terms, space.pool, term)).then_some(term)
     }
 
-    fn solve(&mut self, space: &mut Workspace, goal: usize, term: TermId) {
-        let mut solved = vec![(goal, term)];
-        while let Some((index, term)) = solved.pop() {
-            let goal = &mut self.goals[index];
-            if !std::mem::replace(&mut goal.is_closed, true) {
-                goal.solution = Some(term);
-                self.solutions.extend(goal.is_posed.then_some(term));
-                let uses = self.goals[index].uses.iter();
-                solved.extend(uses.filter_map(|&link| Some((self.links[link].goal, self.assemble(space, link)?))));
-            }
+    /// Closes a goal with a term that meets it, unless that is of no use to any goal above. It tells whether it did.
+    ///
+    /// A goal that has lost bits on the way down is met by terms that fail further up, and so must stay open.
+    fn solve(&mut self, space: &mut Workspace, index: usize, term: TermId) -> bool {
+        if self.goals[index].is_closed {
+            return self.goals[index].solution.is_some();
         }
+        (self.goals[index].is_closed, self.goals[index].solution) = (true, Some(term));
+        self.solutions.extend(self.goals[index].is_posed.then_some(term));
+        let mut is_of_use = self.goals[index].is_posed || self.goals[index].is_exact;
+        for link in self.goals[index].uses.clone() {
+            let Link { goal, ref fillers, .. } = self.links[link];
+            let has_others = fillers.iter().any(|filler| matches!(*filler, Filler::Goal(other) if other != index));
+            is_of_use |= self.assemble(space, link).is_some_and(|whole| self.solve(space, goal, whole)) || has_others;
+        }
+        if !is_of_use {
+            let goal = &mut self.goals[index];
+            goal.rejections += 1;
+            (goal.is_closed, goal.solution) = (goal.rejections == MOST_REJECTIONS, None);
+        }
+        is_of_use
     }
 }
 

@@ -38,10 +38,12 @@ impl Targets {
             / self.cells.len() as f32
     }
 
-    /// A wish for `cell(row, target)` on the goal's rows, where that gives one.
+    /// A wish for `cell(row, target)` on the goal's rows, where that gives one. Integers are laid out as strings are.
     fn wish(&self, nonterminal: usize, mut cell: impl FnMut(usize, Cell) -> Option<Cell>) -> Wish {
         let mut cells = self.cells.iter().peekable();
-        Wish::on_rows(nonterminal, self.layout, |row| cell(row, cells.next_if(|own| own.0 == row)?.1))
+        Wish::on_rows(nonterminal, Sort::String, self.layout.rows(), |row| {
+            cell(row, cells.next_if(|own| own.0 == row)?.1)
+        })
     }
 
     /// A wish for a part of each target.
@@ -65,7 +67,7 @@ impl Deducer {
         let targets =
             Targets { layout, cells: goal.wish.rows(layout).map(|row| (row, goal.wish.target[row])).collect() };
         let fresh = attempt.entries.start.max(goal.progress[attempt.at].scored)..attempt.entries.end;
-        if fresh.is_empty() || targets.cells.is_empty() || !self.has_room() {
+        if fresh.is_empty() || targets.cells.is_empty() || !self.has_room(attempt.goal, 0.5) {
             return Ok(1);
         }
         space.limits.tick(4 * fresh.len())?;

@@ -4,6 +4,7 @@
 //! carry. So it is largely predictable from the input bits there and one place down, and the output bit one place
 //! down. Each further operator makes it less so, and a product makes it noise.
 
+use super::Wish;
 use crate::eval::Layout;
 use crate::search::bank::Inputs;
 use crate::term::{Sort, Terms};
@@ -12,17 +13,16 @@ use crate::term::{Sort, Terms};
 const MOST_INPUTS: usize = 4;
 
 /// Fewer bits give no usable statistics.
-const FEWEST_BITS: usize = 384;
+const FEWEST_BITS: u32 = 200;
 
 pub(super) struct Texture {
     sort: Sort,
     layout: Layout,
-    /// The places compared in each row. The top ones are left out, since a product's remainder lacks them.
-    places: usize,
+
     /// For each row and place, four times the number that the input bits there spell.
-    contexts: Vec<u16>,
+    contexts: Vec<[u16; 64]>,
     cells: usize,
-    /// `ln Γ(n + ½) - ln Γ(½)` and `ln n!` in bits, for the cost of coding each context's bits adaptively.
+    /// `log2 (2n - 1)!!` and `log2 n!`, from which the Krichevsky-Trofimov code's length follows.
     half_gammas: Vec<f32>,
     factorials: Vec<f32>,
 }
@@ -34,56 +34,52 @@ impl Texture {
         let same =
             inputs.parameters.iter().zip(&inputs.columns).filter(|(parameter, _)| terms.sort(**parameter) == sort);
         let columns: Vec<_> = same.map(|(_, column)| column).collect();
-        let (layout, places) = (Layout::of(sort, inputs.rows), (width - width / 8 - 1) as usize);
-        if columns.len() > MOST_INPUTS || inputs.rows * places < FEWEST_BITS {
+        let (layout, bits) = (Layout::of(sort, inputs.rows), inputs.rows * width as usize);
+        if columns.len() > MOST_INPUTS || !(FEWEST_BITS as usize..=u16::MAX.into()).contains(&bits) {
             return None;
         }
-        let context = |at: usize| {
-            let pair = |column: &&Vec<u64>| (layout.lane(column, at / places) >> (at % places) & 3) as u16;
-            columns.iter().map(pair).fold(0, |context, pair| context << 2 | pair) << 2
+        let context = |row, place| {
+            columns.iter().fold(0, |context, column| context << 2 | (layout.lane(column, row) >> place & 3) as u16) << 2
         };
-        let sums = |offset: f32| {
-            (0..=inputs.rows * places)
-                .scan(0.0, move |sum, n| Some(std::mem::replace(sum, *sum + (n as f32 + offset).log2())))
+        let sums = |term: fn(f32) -> f32| {
+            (0..=bits).scan(0.0, move |sum, n| Some(std::mem::replace(sum, *sum + term(n as f32).log2())))
         };
-        let contexts = (0..inputs.rows * places).map(context).collect();
         Some(Texture {
             sort,
             layout,
-            places,
-            contexts,
+            contexts: (0..inputs.rows).map(|row| std::array::from_fn(|place| context(row, place))).collect(),
             cells: 4 << (2 * columns.len()),
-            half_gammas: sums(0.5).collect(),
-            factorials: sums(1.0).collect(),
+            half_gammas: sums(|n| 2.0 * n + 1.0).collect(),
+            factorials: sums(|n| n + 1.0).collect(),
         })
     }
 
-    /// Whether a goal with this care has nearly all the bits that are compared.
-    pub fn applies(&self, sort: Sort, care: &[u64]) -> bool {
-        let has_places = |&row: &usize| self.layout.lane(care, row).trailing_ones() as usize > self.places;
-        sort == self.sort && (0..self.layout.rows()).filter(has_places).count() + 2 >= self.layout.rows()
+    /// The places in a row at which the wish has both bits.
+    fn places(&self, wish: &Wish, row: usize) -> u64 {
+        self.layout.lane(&wish.care, row) & self.layout.lane(&wish.care, row) >> 1
     }
 
-    /// The bits that it takes to code the column, given the inputs.
-    pub fn roughness(&self, column: &[u64]) -> f32 {
+    pub fn applies(&self, sort: Sort, wish: &Wish) -> bool {
+        sort == self.sort
+            && (0..self.layout.rows()).map(|row| self.places(wish, row).count_ones()).sum::<u32>() >= FEWEST_BITS
+    }
+
+    /// The bits saved by coding the target with the help of the inputs.
+    pub fn smoothness(&self, wish: &Wish) -> f32 {
         let mut counts = [0u16; 4 << (2 * MOST_INPUTS)];
-        for (row, contexts) in self.contexts.chunks_exact(self.places).enumerate() {
-            let mut lane = self.layout.lane(column, row);
-            for &context in contexts {
-                counts[(usize::from(context) | (lane & 3) as usize) % counts.len()] += 1;
-                lane >>= 1;
+        for (row, contexts) in self.contexts.iter().enumerate() {
+            let (lane, mut places) = (self.layout.lane(&wish.target, row), self.places(wish, row));
+            while places != 0 {
+                let place = places.trailing_zeros() as usize % 64;
+                counts[(usize::from(contexts[place]) | (lane >> place & 3) as usize) % counts.len()] += 1;
+                places &= places - 1;
             }
         }
-        let coded = |zeros: u16, ones: u16| {
-            self.factorials[usize::from(zeros + ones)]
-                - self.half_gammas[usize::from(zeros)]
-                - self.half_gammas[usize::from(ones)]
+        let saved = |zeros: u16, ones: u16| {
+            self.half_gammas[usize::from(zeros)] + self.half_gammas[usize::from(ones)]
+                - self.factorials[usize::from(zeros + ones)]
         };
-        counts[..self.cells]
-            .as_chunks::<4>()
-            .0
-            .iter()
-            .map(|count| coded(count[0], count[2]) + coded(count[1], count[3]))
-            .sum()
+        let contexts = counts[..self.cells].as_chunks::<4>().0.iter();
+        contexts.map(|count| saved(count[0], count[2]) + saved(count[1], count[3])).sum::<f32>().max(0.0)
     }
 }

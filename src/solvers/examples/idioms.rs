@@ -54,7 +54,20 @@ pub fn languages(terms: &mut Terms, mut grammar: Grammar, start: usize, examples
     }
     match Phrasebook::new(terms, &grammar) {
         Some(phrasebook) => vec![phrasebook.finish(start), Language::new(grammar, start, 4, FxHashMap::default())],
-        None => vec![Language::new(grammar, start, 1, FxHashMap::default())],
+        None => {
+            let costs = grammar.rules().map(|rule| (rule.clone(), rarity(terms, rule))).collect();
+            vec![Language::new(grammar, start, 1, costs)]
+        }
+    }
+}
+
+/// Dividing or shifting by an arbitrary term gives many new values, and few that a program wants.
+fn rarity(terms: &Terms, rule: &Rule) -> u32 {
+    match terms.op(rule.template) {
+        _ if rule.holes.len() < 2 => 1,
+        Op::BvUdiv | Op::BvUrem | Op::BvSdiv | Op::BvSrem | Op::BvSmod => 3,
+        Op::BvShl | Op::BvLshr | Op::BvAshr | Op::Div | Op::Mod => 2,
+        _ => 1,
     }
 }
 

@@ -68,6 +68,6 @@ impl Table {
     /// For a search on `rows`: the wish for the outputs at those places among them that are `wanted`.
     pub fn wish(&self, language: &Language, rows: &[usize], wanted: impl Fn(usize) -> bool) -> Wish {
         let output = |at: usize| wanted(at).then(|| self.layout().lane(&self.outputs, rows[at]));
-        Wish::on_rows(language.start, Layout::of(self.sort, rows.len()), output)
+        Wish::on_rows(language.start, self.sort, rows.len(), output)
     }
 }
