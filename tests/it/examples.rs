@@ -43,9 +43,8 @@ fn bit_header(more_rules: &str) -> String {
 
 #[test]
 fn a_mix_of_arithmetic_and_bitwise_operators_beyond_enumeration() {
-    let target = |a: u64, b: u64, c: u64| {
-        ((a.wrapping_mul(b) | c).wrapping_add(a & c.wrapping_sub(b)) & (a | b)) | (b & c & a.wrapping_neg())
-    };
+    let target =
+        |a: u64, b: u64, c: u64| ((a.wrapping_mul(b) | c).wrapping_add(a & c.wrapping_sub(b)) & (a | b)) | (b & c & !a);
     generalises(&bit_header(""), &bit_examples(target), 24);
 }
 

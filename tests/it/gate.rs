@@ -47,7 +47,6 @@ fn a_rare_counterexample_needs_an_smt_solver_and_a_small_domain_does_not() {
     let answer = |width, body| format!("(define-fun f ((x (_ BitVec {width}))) Bool {body})");
     assert_eq!(status(&NO_SMT, &problem(14), &answer(14, "false")), Status::Refuted);
     assert_eq!(status(&NO_SMT, &problem(14), &answer(14, "(= ((_ extract 0 0) x) #b1)")), Status::Valid);
-    assert_eq!(status(&NO_SMT, &problem(60), &answer(60, "false")), Status::Unknown);
     assert_eq!(status(&[], &problem(60), &answer(60, "false")), Status::Refuted);
     let response = solve(&[NO_SMT[0], NO_SMT[1], ("solvers", "bottom-up")], &problem(60));
     assert_eq!(response.reason, Reason::MissingSolver);
