@@ -50,3 +50,16 @@ impl Arm {
         }
     }
 }
+
+/// The chosen indices into `arms`, grouped by model.
+pub(super) fn by_model(arms: &[Arm], chosen: impl IntoIterator<Item = usize>) -> Vec<Vec<usize>> {
+    let mut groups: Vec<(&str, Vec<usize>)> = Vec::new();
+    for index in chosen {
+        let model = arms[index].model();
+        match groups.iter_mut().find(|(known, _)| *known == model) {
+            Some((_, group)) => group.push(index),
+            None => groups.push((model, vec![index])),
+        }
+    }
+    groups.into_iter().map(|(_, group)| group).collect()
+}

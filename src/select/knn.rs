@@ -7,6 +7,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
+use super::arm::by_model;
 use super::record::name_key;
 use super::{Budgets, History, Policy, Request, SYMBOLIC_COST, Settings, Spending, Step};
 
@@ -43,7 +44,7 @@ pub(super) fn plan(settings: &Settings, history: &History, request: &Request) ->
     let singly = |arms: &[usize]| arms.iter().map(|&arm| vec![arm]).collect();
     let open = request.open_arms();
     let shares = if settings.policy == Policy::KnnDouble {
-        let models = predictor.divide(by_model(request, &open), request.seconds, request.cost);
+        let models = predictor.divide(by_model(request.arms, open), request.seconds, request.cost);
         models.iter().flat_map(|(prompts, seconds, cost)| predictor.divide(singly(prompts), *seconds, *cost)).collect()
     } else {
         predictor.divide(singly(&open), request.seconds, request.cost)
@@ -89,17 +90,6 @@ fn squared_distance(left: &[f32], right: &[f32]) -> f64 {
         sums = std::array::from_fn(|lane| sums[lane] + square((&left[lane], &right[lane])));
     }
     sums.into_iter().chain(left_rest.iter().zip(right_rest).map(square)).sum()
-}
-
-fn by_model(request: &Request, arms: &[usize]) -> Vec<Group> {
-    let mut groups: Vec<Group> = Vec::new();
-    for &arm in arms {
-        match groups.iter_mut().find(|group| request.arms[group[0]].model() == request.arms[arm].model()) {
-            Some(group) => group.push(arm),
-            None => groups.push(vec![arm]),
-        }
-    }
-    groups
 }
 
 impl Predictor<'_> {

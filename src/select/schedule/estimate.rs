@@ -12,6 +12,7 @@ use super::grid::{BINS, Grid};
 use super::habits::Habits;
 use super::hazard::{Hazard, Refinement, Tally};
 use super::neighbours::Neighbours;
+use crate::select::arm::by_model;
 use crate::select::record::name_key;
 use crate::select::{Arm, Class, Record, Run, Spending, prior};
 
@@ -114,15 +115,17 @@ impl Estimate {
         let arm_by_key = arms.iter().enumerate().map(|(index, arm)| (name_key(&arm.name), index)).collect();
         let mut gatherer = Gatherer { grid, arms, arm_by_key, habits: vec![Habits::default(); arms.len()] };
         let mut hazards: Vec<Hazard<1>> = arms.iter().map(|arm| base_hazard(grid, arm)).collect();
+        let mut models = by_model(arms, 0..arms.len());
+        models.retain(|prompts| prompts.len() > 1);
         let mut kin = vec![Tally::EMPTY; arms.len()];
         if class.is_some() {
             gatherer.add_prior(&mut kin, class);
-            BY_STRANGERS.apply(grid, &mut hazards, &gatherer.strangers(kin.clone(), neighbours));
+            BY_STRANGERS.apply(grid, &models, &mut hazards, &gatherer.strangers(kin.clone(), neighbours));
         }
-        BY_KIN.apply(grid, &mut hazards, &gatherer.kin(kin, neighbours));
-        BY_NEAREST.apply(grid, &mut hazards, &gatherer.nearest(neighbours));
+        BY_KIN.apply(grid, &models, &mut hazards, &gatherer.kin(kin, neighbours));
+        BY_NEAREST.apply(grid, &models, &mut hazards, &gatherer.nearest(neighbours));
         let mut hazards: Vec<_> = hazards.iter().map(Hazard::in_every_lane).collect();
-        BY_SCENARIO.apply(grid, &mut hazards, &gatherer.scenarios(neighbours));
+        BY_SCENARIO.apply(grid, &models, &mut hazards, &gatherer.scenarios(neighbours));
         hazards.iter_mut().flat_map(|hazard| &mut hazard.answer).for_each(|odds| odds[HARD] *= HARDNESS);
         Self { hazards, habits: gatherer.habits, scenario_weights: scenario_weights(neighbours) }
     }

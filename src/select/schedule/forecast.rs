@@ -27,6 +27,9 @@ const FIRST_GUESS: f32 = 4e-3;
 const WORTHWHILE_GROWTH: f32 = 1.25;
 /// What a model is expected to spend until it has been seen, as a part of the cost limit.
 const UNSEEN_TOKENS: f64 = 0.04;
+/// A turn may spend this many times what it is expected to. A model always gets enough for a request and its reply.
+const HEADROOM: f64 = 1.5;
+const LEAST_TOKENS: f64 = 3000.0;
 /// A solver that spends less than this part of the cost limit can afford several turns.
 const NEGLIGIBLE_TOKENS: f64 = 0.002;
 /// What the whole cost limit is worth in time limits: under the cost reward, and else for a model and for the host's
@@ -54,7 +57,7 @@ pub(super) struct Contender {
     pub given: f32,
     /// The shortest turn in which it could answer.
     pub start: f32,
-    /// What one turn is expected to spend, if that is more than a symbolic solver's cost.
+    /// What one turn should be allowed to spend, if it spends more than a symbolic solver.
     pub tokens: Option<f64>,
     /// Whether it spends so much that it gets one turn only.
     pub is_paid: bool,
@@ -127,6 +130,7 @@ impl Forecast {
             Spending::Unknown => ran_out.or(habits.tokens()),
         };
         let spent = tokens.map_or(0.0, |tokens| (tokens / cost_limit).min(1.0));
+        let least_tokens = if arm.spending == Spending::Tokens { LEAST_TOKENS.min(cost_limit) } else { 0.0 };
         let exchange_rate = match (settings.reward, arm.spending) {
             (Reward::Cost, _) => COST_REWARD_RATE,
             (_, Spending::Tokens) => MODEL_RATE,
@@ -142,7 +146,7 @@ impl Forecast {
             // A fresh start with more tokens may well answer within the time that the last one had.
             given: run.filter(|_| arm.resumes || ran_out.is_none()).map_or(0.0, |run| self.grid.share(run.seconds)),
             start: start_time(&self.grid, arm),
-            tokens,
+            tokens: tokens.map(|tokens| (HEADROOM * tokens).max(least_tokens)),
             is_paid: arm.spending == Spending::Tokens || spent > NEGLIGIBLE_TOKENS,
             waits: arm.spending == Spending::Tokens || (settings.reward == Reward::Cost && tokens.is_some()),
             overhead: switch + (exchange_rate * spent) as f32,

@@ -53,16 +53,19 @@ fn divide(forecast: &Forecast, stops: &[Vec<Point>]) -> Vec<usize> {
         };
         let offer = |index: usize| {
             let (contender, prospect) = (&forecast.contenders[index], progress.prospect(index));
+            let tokens = contender.tokens.filter(|_| counts[index] == 0 && contender.is_paid);
             // The first paid solver may try with whatever there is.
-            if counts[index] == 0 && contender.is_paid && cost < forecast.cost && contender.tokens > Some(cost) {
+            if cost < forecast.cost && tokens > Some(cost) {
                 return None;
             }
             let least = (LEAST_SHARE * forecast.time).max(2.0 * contender.start).min(0.5 * forecast.time);
             let worth = 1.0 - contender.shortfall / forecast.failure_price;
+            // Tokens are as scarce as time, so a turn pays for its part of each.
+            let entry = tokens.map_or(0.0, |tokens| (tokens / forecast.cost).min(1.0) as f32 * forecast.time);
             best_offer(&stops[index], counts[index], |point| {
                 let extra = extra(index, point);
                 let is_enough = contender.length_between(contender.given, point.reach) >= least;
-                (is_enough && extra <= 2.0 * time).then(|| worth * prospect.gain(point) / extra)
+                (is_enough && extra <= 2.0 * time).then(|| worth * prospect.gain(point) / (extra + entry))
             })
         };
         let Some((index, stop)) = ranking.choose(|_| true, offer) else { break };

@@ -91,21 +91,31 @@ impl Hazard<1> {
 }
 
 impl Refinement {
-    /// Refines each solver's hazards by its tally.
-    pub fn apply<const N: usize>(&self, grid: &Grid, hazards: &mut [Hazard<N>], tallies: &[Tally<N>]) {
+    /// Refines each solver's hazards: by all the tallies, by those of its model's prompts, and by its own.
+    pub fn apply<const N: usize>(
+        &self,
+        grid: &Grid,
+        models: &[Vec<usize>],
+        hazards: &mut [Hazard<N>],
+        tallies: &[Tally<N>],
+    ) {
         let exposures: Vec<Curve<N>> = tallies.iter().map(Tally::exposure).collect();
-        let (mut seen, mut expected) = ([[0.0; N]; BINS], [[0.0; N]; BINS]);
-        for ((hazard, tally), exposure) in hazards.iter().zip(tallies).zip(&exposures) {
-            update(&mut seen, &tally.answers, |sum, answers| sum + answers);
-            update(&mut expected, &product(exposure, &hazard.answer), |sum, answers| sum + answers);
-        }
+        let mut refine_together = |arms: &[usize], smoother: &Smoother, strength: f32| {
+            let (mut seen, mut expected) = ([[0.0; N]; BINS], [[0.0; N]; BINS]);
+            for &arm in arms {
+                update(&mut seen, &tallies[arm].answers, |sum, answers| sum + answers);
+                update(&mut expected, &product(&exposures[arm], &hazards[arm].answer), |sum, answers| sum + answers);
+            }
+            let ratio = smoother.ratio(&seen, &expected, strength, 1.0);
+            arms.iter().for_each(|&arm| update(&mut hazards[arm].answer, &ratio, |odds, ratio| odds * ratio));
+        };
         let decays = grid.decays(self.shared_reach);
         let shared = Smoother { later: decays, earlier: decays, everywhere: 0.0 };
-        let difficulty = shared.ratio(&seen, &expected, self.shared_strength, 1.0);
+        refine_together(&Vec::from_iter(0..tallies.len()), &shared, self.shared_strength);
         let (later, earlier) = (grid.decays(self.reach_later), grid.decays(self.reach_earlier));
         let own = Smoother { later, earlier, everywhere: self.everywhere };
+        models.iter().for_each(|prompts| refine_together(prompts, &own, self.strength));
         for ((hazard, tally), exposure) in hazards.iter_mut().zip(tallies).zip(&exposures) {
-            hazard.answer = product(&hazard.answer, &difficulty);
             let skill = own.ratio(&tally.answers, &product(exposure, &hazard.answer), self.strength, self.optimism);
             update(&mut hazard.answer, &skill, |odds, skill| (odds * skill).clamp(ODDS_RANGE.0, ODDS_RANGE.1));
             update(&mut hazard.quit, &tally.quits, |odds, quits| odds * QUIT_STRENGTH + quits);
