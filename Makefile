@@ -38,10 +38,11 @@ $(OUT)/cyanea: Cargo.toml Cargo.lock build.rs $(shell find src -type f)
 	install $(CARGO_OUT)/cyanea $@
 
 # One object that shows only cyanea_*, so that it links beside another Rust library's copy of the runtime.
+# Stripping also drops the weak references of discarded code, which `ld -r` has made strong.
 $(OUT)/cyanea.o: $(OUT)/cyanea include/cyanea.h
-	$(LD) -r --force-group-allocation --gc-sections --unique -o $@ $(OUT)/cargo.a \
+	$(LD) -r --force-group-allocation --gc-sections -o $@ $(OUT)/cargo.a \
 	    $$(sed -n 's/^[a-z].*[ *]\(cyanea_[a-z_]*\)(.*/-u \1/p' include/cyanea.h)
-	$(OBJCOPY) --wildcard -G 'cyanea_*' -R .llvmbc -R .llvmcmd --strip-debug $@
+	$(OBJCOPY) --wildcard -G 'cyanea_*' -R .llvmbc -R .llvmcmd --strip-unneeded $@
 
 $(OUT)/libcyanea.a: $(OUT)/cyanea.o
 	rm -f $@

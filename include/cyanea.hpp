@@ -18,6 +18,7 @@ enum class ErrorKind { malformed = 1, unsupported, limit, missing_solver, misuse
 enum class Outcome { solved, infeasible, gave_up, out_of_time, out_of_cost, out_of_memory, cancelled };
 enum class Reason { none, nothing_in_grammar, no_function, missing_solver, outage };
 enum class Status { valid, not_allowed, refuted, unknown };
+enum class ModelStatus { complete, truncated, overflow, busy, unavailable, lost };
 enum class Level { warning, progress };
 
 /// Names with their terms.
@@ -140,8 +141,24 @@ struct Reply {
     double cost;
 };
 
+/// One call of a model. `messages` is a JSON array. The string and the handle are lent for the call.
+struct Prompt {
+    const char *messages;
+    int64_t max_output;
+    double seconds;
+    const cyanea_cancel *cancel;
+};
+
+/// A token count below 0 is estimated.
+struct Completion {
+    ModelStatus status;
+    std::string text;
+    int64_t input_tokens, output_tokens;
+};
+
 struct Config : detail::Handle<cyanea_config, cyanea_config_free> {
     using Solver = std::function<Reply(const Request &)>;
+    using Model = std::function<Completion(const Prompt &)>;
     using Log = std::function<void(Level, const char *)>;
 
     Config() : Handle(cyanea_config_new()) {}
@@ -154,6 +171,10 @@ struct Config : detail::Handle<cyanea_config, cyanea_config_free> {
     /// A solver that throws has given up.
     Config &add_callback_solver(const std::string &name, Solver solver) {
         return install(std::move(solver), cyanea_config_add_callback_solver, name.c_str(), run_solver);
+    }
+    /// A model that throws is unavailable.
+    Config &add_callback_model(const std::string &name, Model model) {
+        return install(std::move(model), cyanea_config_add_callback_model, name.c_str(), run_model);
     }
     /// The log must not throw.
     Config &set_log(Log log) { return install(std::move(log), cyanea_config_set_log, run_log); }
@@ -177,6 +198,19 @@ private:
         } catch (...) {
         }
         return CYANEA_GAVE_UP;
+    }
+    static int32_t run_model(void *context, const char *messages, int64_t max_output, double seconds,
+                             const cyanea_cancel *cancel, cyanea_completion *out) noexcept {
+        try {
+            const Completion made = (*static_cast<Model *>(context))(Prompt{messages, max_output, seconds, cancel});
+            detail::call(cyanea_completion_set, out, made.text.data(), made.text.size(), made.input_tokens,
+                         made.output_tokens);
+            return static_cast<int32_t>(made.status);
+        } catch (const std::exception &cause) {
+            cyanea_completion_set(out, cause.what(), std::char_traits<char>::length(cause.what()), 0, 0, nullptr);
+        } catch (...) {
+        }
+        return CYANEA_MODEL_UNAVAILABLE;
     }
     static void run_log(void *context, int32_t level, const char *message) noexcept {
         (*static_cast<Log *>(context))(static_cast<Level>(level), message);

@@ -7,7 +7,7 @@
 using namespace cyanea;
 
 static_assert(int(ErrorKind::internal) == CYANEA_ERROR_INTERNAL && int(Outcome::cancelled) == CYANEA_CANCELLED &&
-                  int(Reason::missing_solver) == CYANEA_REASON_MISSING_SOLVER &&
+                  int(Reason::outage) == CYANEA_REASON_OUTAGE && int(ModelStatus::lost) == CYANEA_MODEL_LOST &&
                   int(Status::unknown) == CYANEA_VERDICT_UNKNOWN && int(Level::progress) == CYANEA_LOG_PROGRESS,
               "the enums follow cyanea.h");
 
@@ -45,7 +45,15 @@ static void the_host_drives() {
     CHECK(messages.use_count() == 1);
 }
 
+static void a_model_answers() {
+    Config config;
+    config.add_callback_model("m", [](const Prompt &) { return Completion{ModelStatus::complete, LOGICAL_ANSWER, 10, 5}; });
+    const Result result = Selector(config.set("solvers", "m-p4")).solve(Query::parse(LOGICAL));
+    CHECK(result.text() == LOGICAL_ANSWER && result.cost() == 10 + 3 * 5);
+}
+
 int main() try {
+    a_model_answers();
     the_library_drives();
     the_host_drives();
     Query::parse("\n(nonsense)");
