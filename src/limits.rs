@@ -1,26 +1,22 @@
 //! What bounds a piece of work: a deadline, a cancel flag, a memory meter and the stack.
 
+mod stack;
+
 use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+pub use stack::on_deep_stack;
+
 /// The deepest term that the reader accepts, after `let` and definitions are expanded.
 pub const MAX_DEPTH: u32 = 25_000;
-
-/// Room for a recursive walk of the deepest term. Only the pages that are touched cost memory.
-const STACK_BYTES: usize = 256 << 20;
 
 /// Units of work, each some nanoseconds, between two looks at the clock.
 const WORK_PER_CHECK: usize = 4096;
 
 /// Longer than any run, and short enough that adding it to the clock cannot overflow.
 const FOREVER: Duration = Duration::from_secs(1 << 31);
-
-/// Runs `work` on the caller's thread, with a stack deep enough for any term.
-pub fn on_deep_stack<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, work)
-}
 
 /// Why work ended before it was done.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -104,6 +104,10 @@ impl Config {
         (self.seconds, self.cost)
     }
 
+    pub(super) fn has_callbacks(&self) -> bool {
+        self.log.is_some() || self.hosts.iter().any(|(_, solver)| solver.is_some()) || !self.models.is_empty()
+    }
+
     fn add_host(&mut self, name: &str, solver: Option<HostSolver>) -> Result<&mut Config, Error> {
         self.check_new_name(name).map_err(|cause| Error::new(ErrorKind::Misuse, cause))?;
         self.hosts.push((name.to_owned(), solver));

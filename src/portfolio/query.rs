@@ -60,7 +60,8 @@ impl Query {
 
 impl Drop for Contents {
     fn drop(&mut self) {
-        if let Some(problem) = self.problem.take() {
+        // Only the values of datatypes can nest deeply.
+        if let Some(problem) = self.problem.take_if(|(terms, _)| !terms.symbols.datatypes.is_empty()) {
             on_deep_stack(|| drop(problem));
         }
     }

@@ -6,7 +6,7 @@ use super::roster::Engine;
 use super::session::Session;
 use super::{Attempt, Budget, Level, Query, Reason, Response, Selector, lock};
 use crate::error::{Error, ErrorKind};
-use crate::limits::{Cancel, Limits, Stop};
+use crate::limits::{Cancel, Limits, Stop, on_deep_stack};
 use crate::select::{Arm, Observation, Outcome, Record, Request, Spending};
 use crate::smt::Programs;
 use crate::sys::child::Program;
@@ -23,6 +23,18 @@ impl Selector {
 
     /// [`Selector::solve`], but `deliver` gets the response before the searches' memory is given back.
     pub fn solve_then<T>(
+        &self,
+        query: &Query,
+        budget: Budget,
+        cancel: &Cancel,
+        deliver: impl FnOnce(Response) -> T,
+    ) -> Result<T, Error> {
+        let solve = || self.solve_here(query, budget, cancel, deliver);
+        // One deep stack for the whole solve is cheaper than one a step, but callbacks must run on the host's own.
+        if self.shared.config.has_callbacks() { solve() } else { on_deep_stack(solve) }
+    }
+
+    fn solve_here<T>(
         &self,
         query: &Query,
         budget: Budget,
