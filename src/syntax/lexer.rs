@@ -247,7 +247,7 @@ impl<'a> Lexer<'a> {
         loop {
             match *self.text.get(self.offset)? {
                 b' ' | b'\t'..=b'\r' => self.offset += 1,
-                b';' => self.offset = self.find(self.offset, b'\n').unwrap_or(self.text.len()),
+                b';' => self.offset += self.text[self.offset..].iter().take_while(|it| !b"\r\n".contains(it)).count(),
                 byte => return Some(byte),
             }
         }

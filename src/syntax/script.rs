@@ -211,6 +211,7 @@ impl Splitter {
     fn complete(&mut self, text: &[u8]) -> usize {
         for (at, &byte) in text.iter().enumerate().skip(self.scanned) {
             match (self.awaited, byte) {
+                (Some(b'\n'), b'\r') => self.awaited = None,
                 (Some(awaited), _) => self.awaited = self.awaited.filter(|_| byte != awaited),
                 (_, b';') => self.awaited = Some(b'\n'),
                 (_, b'"' | b'|') => self.awaited = Some(byte),

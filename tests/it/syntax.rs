@@ -59,6 +59,7 @@ fn the_cases_are_read_or_refused_as_they_say_however_they_are_cut() {
             Err(error) => assert!(error.position.is_some(), "{path:?}"),
         }
         assert_eq!(whole.is_err(), text.starts_with("; expect: error"), "{path:?}: {whole:?}");
+        assert_eq!(outcome(&text.replace('\n', "\r"), 3).ok(), whole.clone().ok(), "{path:?}");
         let from_windows = format!("\u{feff}{}", text.trim_end().replace('\n', "\r\n"));
         for piece in [1, 2, 7, usize::MAX] {
             assert_eq!(outcome(&text, piece), whole, "{path:?}");
