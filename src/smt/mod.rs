@@ -22,7 +22,7 @@ const SHARE: u32 = 3;
 const TURN: Duration = Duration::from_millis(100);
 
 /// The children kept at once, paused ones included.
-const MOST_SESSIONS: usize = 4;
+const MOST_SESSIONS: usize = 6;
 
 /// cvc5 starts in half of z3's time, and z3 then answers ten times as fast. So cvc5 gets the first few small questions.
 const COLD_QUESTIONS: usize = 3;
@@ -219,8 +219,10 @@ impl Smt {
         if reply == Err(Stop::Time) || !session.is_busy() {
             self.sessions.push(session);
         }
+        // The child that has the least work to lose makes room.
         if self.sessions.len() > MOST_SESSIONS {
-            self.sessions.remove(0);
+            let least = (0..MOST_SESSIONS).min_by_key(|&at| self.sessions[at].spent());
+            self.sessions.remove(least.unwrap_or(0));
         }
         reply
     }

@@ -58,7 +58,7 @@ impl Solver for Guided {
                 self.run.outcome = analysis.guesser.outcome();
             }
             let lemmas = self.lemmas.get_or_insert_with(|| analysis.guesser.lemmas());
-            self.run.advance(cx, task, &analysis.reduced, lemmas, &["fp.spacer.global=true"])
+            self.run.advance(cx, task, &analysis.reduced, lemmas, &["global true"])
         })
     }
 }

@@ -22,9 +22,11 @@ const OPTIONS: [&str; 6] = [
 const END: &str = "end-of-reply";
 
 pub fn spawn(cx: &mut Context, system: &System, lemmas: &Lemmas, options: &[&str]) -> io::Result<Child> {
-    let text = text(cx.terms, system, lemmas);
+    // As commands, since an older z3 refuses to start with an argument that it does not know.
+    let options: String = options.iter().map(|option| format!("(set-option :fp.spacer.{option})\n")).collect();
+    let text = options + &text(cx.terms, system, lemmas);
     let program = cx.smt.programs().z3.as_ref().ok_or(io::ErrorKind::NotFound)?;
-    program.spawn_with_input(&[&OPTIONS, options].concat(), text.as_bytes(), cx.limits.meter().limit())
+    program.spawn_with_input(&OPTIONS, text.as_bytes(), cx.limits.meter().limit())
 }
 
 fn text(terms: &mut Terms, system: &System, lemmas: &Lemmas) -> String {
@@ -51,18 +53,20 @@ pub fn is_complete(output: &[u8]) -> bool {
 }
 
 pub fn read(terms: &mut Terms, system: &System, lemmas: &Lemmas, output: &str) -> Result<Outcome, String> {
-    match output.split_once('\n').unwrap_or((output, "")) {
-        ("sat", model) => read_model(terms, system, lemmas, model).map(Outcome::Safe),
-        ("unsat", proof) => {
-            let steps = syntax::parse_refutation(terms, proof).ok_or("its refutation cannot be read")?;
-            let fact =
-                |(predicate, values): (_, Vec<_>)| Fact { predicate, values: values.into_iter().map(Some).collect() };
-            let steps = steps.into_iter().map(|(premises, it)| Step { premises, conclusion: it.map(fact) });
-            Ok(Outcome::Unsafe(Box::new(Replay::new(steps.collect()))))
-        }
-        ("", _) => Err("it ended without an answer".into()),
-        (other, _) => Err(format!("it said {}", other.chars().take(200).collect::<String>())),
+    let after = |verdict| output.lines().any(|line| line == verdict).then(|| output.split_once(verdict)).flatten();
+    if let Some((_, model)) = after("sat") {
+        return read_model(terms, system, lemmas, model).map(Outcome::Safe);
     }
+    let Some((_, proof)) = after("unsat") else {
+        return Err(format!(
+            "it said {}",
+            output.lines().next().unwrap_or("nothing").chars().take(200).collect::<String>()
+        ));
+    };
+    let steps = syntax::parse_refutation(terms, proof).ok_or("its refutation cannot be read")?;
+    let fact = |(predicate, values): (_, Vec<_>)| Fact { predicate, values: values.into_iter().map(Some).collect() };
+    let steps = steps.into_iter().map(|(premises, it)| Step { premises, conclusion: it.map(fact) });
+    Ok(Outcome::Unsafe(Box::new(Replay::new(steps.collect()))))
 }
 
 fn read_model(terms: &mut Terms, system: &System, lemmas: &Lemmas, model: &str) -> Result<Vec<TermId>, String> {
