@@ -1,66 +1,124 @@
 //! Operators that lose bits. An entry that is consistent with the target settles some bits, and leaves a goal that
 //! cares for fewer. For `and` and `or` a chain of such goals is a greedy cover, of bits or of rows alike.
 
-use super::goal::{Best, bits_in};
+use super::goal::{Best, Filler, bits_in};
 use super::inverse::{Known, Method};
-use super::{Attempt, BITS_PER_NODE, Deducer, Workspace};
+use super::{Attempt, BITS_PER_NODE, Deducer, LARGEST_STEP, Workspace};
 use crate::limits::Stop;
 use crate::term::{Op, Sort};
 
 /// Only this many of the cheapest entries are tried as the amount of a shift.
 const MOST_AMOUNTS: u32 = 2048;
 
+/// The entries that a dive chooses among.
+const WIDEST_DIVE: u32 = 1 << 16;
+
 impl Deducer {
     pub(super) fn bound(&mut self, space: &mut Workspace, attempt: &Attempt) -> Result<u64, Stop> {
         let goal = &self.goals[attempt.goal];
-        let fresh = attempt.entries.start.max(goal.progress[attempt.at].scored)..attempt.entries.end;
-        let attempt = Attempt { entries: fresh.clone(), ..*attempt };
-        space.limits.tick(fresh.len())?;
-        let work = match attempt.inversion.method {
-            Method::Bound(settling) => self.cover(space, &attempt, settling),
-            _ => self.unshift(space, &attempt),
+        let seen = goal.progress[attempt.at].scored;
+        let (reached, work) = match attempt.inversion.method {
+            Method::Bound(settling) => {
+                let reach = self
+                    .reach(attempt.goal)
+                    .min(attempt.inversion.known.count(&self.bank))
+                    .min(seen + 32 * LARGEST_STEP);
+                (reach, self.cover(space, &Attempt { entries: seen..reach, ..*attempt }, settling)?)
+            }
+            _ => {
+                (attempt.entries.end, self.unshift(space, &Attempt { entries: seen..attempt.entries.end, ..*attempt }))
+            }
         };
-        let progress = &mut self.goals[attempt.goal].progress[attempt.at];
-        progress.scored = progress.scored.max(fresh.end);
+        self.goals[attempt.goal].progress[attempt.at].scored = seen.max(reached);
         Ok(work + 1)
     }
 
-    fn cover(&mut self, space: &mut Workspace, attempt: &Attempt, settling: bool) -> u64 {
-        let (inversion, goal) = (attempt.inversion, &self.goals[attempt.goal]);
-        let (wish, shelf) = (goal.wish.clone(), self.bank.shelf(goal.wish.nonterminal));
+    fn cover(&mut self, space: &mut Workspace, attempt: &Attempt, settling: bool) -> Result<u64, Stop> {
+        let mut best = Best::new(2, self.goals[attempt.goal].progress[attempt.at].best);
+        let work = self.score_bounds(space, attempt, settling, &mut best)?;
+        let shelf = self.bank.shelf(self.goals[attempt.goal].wish.nonterminal);
         let (layout, is_boolean) = (shelf.layout(), shelf.sort() == Sort::Bool);
-        // With `flip`, the bits that an operand settles are its ones.
-        let flip = if settling { 0 } else { u64::MAX };
-        let cared = || layout.lanes(&wish.target).iter().zip(&wish.care).map(|(target, care)| (target ^ flip, care));
-        let allowed: Vec<u64> = cared().map(|(target, care)| target & care).collect();
-        let forbidden: Vec<u64> = cared().map(|(target, care)| !target & care).collect();
-        let open_bits = allowed.iter().map(|word| word.count_ones()).sum::<u32>().max(1) as f32;
-        let mut best = Best::new(2, goal.progress[attempt.at].best);
-        for entry in attempt.entries.clone() {
-            let column = inversion.known.column(&self.bank, entry);
-            if forbidden.iter().zip(column).all(|(forbidden, word)| forbidden & (word ^ flip) == 0)
-                && layout.is_known(column)
-            {
-                let settled: u32 =
-                    allowed.iter().zip(column).map(|(allowed, word)| (allowed & (word ^ flip)).count_ones()).sum();
-                best.offer(settled as f32 / open_bits, entry);
-            }
-        }
+        let open_bits = self.goals[attempt.goal].wish.bits_at(layout, settling).max(1) as f32;
         let ranked = best.ranked(&mut self.goals[attempt.goal].progress[attempt.at].best);
-        for (share, discount, entry) in ranked.take(if self.has_room(attempt.goal, 0.5) { 2 } else { 0 }) {
-            let column = inversion.known.column(&self.bank, entry);
-            let care: Vec<u64> =
-                layout.lanes(&wish.care).iter().zip(column).map(|(care, word)| care & !(word ^ flip)).collect();
+        for (settled, discount, entry) in ranked.take(if self.has_room(attempt.goal, 0.5) { 2 } else { 0 }) {
             // Any progress on a predicate leads to an answer. A few bits of a bit-vector are usually a constant's.
-            let share = if is_boolean { 0.6 + 0.35 * share } else { 0.9 * (2.0 * share).min(1.0) };
-            let open = self.subgoal(
-                attempt.goal,
-                wish.with(inversion.open.1, layout, &wish.target, &care),
-                share * discount * discount,
-            );
-            self.link(space, attempt.goal, inversion.production, inversion.fillers(entry, open));
+            let share =
+                if is_boolean { 0.6 + 0.35 * settled / open_bits } else { 0.9 * (2.0 * settled / open_bits).min(1.0) };
+            self.settle(space, attempt, settling, entry, share * discount * discount);
         }
-        attempt.entries.len() as u64 / 2
+        Ok(work)
+    }
+
+    /// Offers each entry that is consistent with the goal, by how many bits it settles.
+    fn score_bounds(
+        &mut self,
+        space: &Workspace,
+        attempt: &Attempt,
+        settling: bool,
+        best: &mut Best<u32>,
+    ) -> Result<u64, Stop> {
+        let Known::Shelf(_, nonterminal) = attempt.inversion.known else { return Ok(0) };
+        let (wish, shelf) = (&self.goals[attempt.goal].wish, self.bank.shelf(nonterminal));
+        let building = self.slices[nonterminal].extend(shelf, attempt.entries.end, space.limits)?;
+        // With `flip`, the bits that an operand settles are its ones. Where the target has none, it must have none.
+        let (flip, lanes) = (if settling { 0 } else { u64::MAX }, shelf.layout().lane_words());
+
+        let allowed: Vec<u64> =
+            wish.target.iter().zip(&wish.care).take(lanes).map(|(target, care)| (target ^ flip) & care).collect();
+        let mut forbidden = wish.care.clone();
+        forbidden.iter_mut().zip(&allowed).for_each(|(care, allowed)| *care &= !allowed);
+        let target: Vec<u64> = wish.target.iter().zip(&forbidden).map(|(target, care)| target & care).collect();
+        let score = |entry| {
+            let settled =
+                allowed.iter().zip(shelf.column(entry)).map(|(allowed, word)| (allowed & (word ^ flip)).count_ones());
+            best.offer(settled.sum::<u32>() as f32, entry);
+            true
+        };
+        let work = self.slices[nonterminal].each_match(shelf, &target, &forbidden, attempt.entries.clone(), score);
+        space.limits.tick(work as usize)?;
+        Ok(building + work)
+    }
+
+    /// Links the goal that is left once `entry` has settled its bits.
+    fn settle(&mut self, space: &mut Workspace, attempt: &Attempt, settling: bool, entry: u32, share: f32) -> Filler {
+        let (inversion, wish) = (attempt.inversion, &self.goals[attempt.goal].wish);
+        let (layout, column) = (self.bank.shelf(wish.nonterminal).layout(), inversion.known.column(&self.bank, entry));
+        let care: Vec<u64> =
+            wish.care.iter().zip(column).map(|(care, word)| care & if settling { !word } else { *word }).collect();
+        let open = self.subgoal(attempt.goal, wish.with(inversion.open.1, layout, &wish.target, &care), share);
+        self.link(space, attempt.goal, inversion.production, inversion.fillers(entry, open));
+        open
+    }
+
+    /// Follows the best bound from goal to goal, however little each settles, and gives the work done.
+    ///
+    /// On narrow values nearly every goal has a bound, so this ends in an answer, though a long one.
+    pub(super) fn dive(&mut self, space: &mut Workspace, mut goal: usize) -> Result<u64, Stop> {
+        let mut work = 0;
+        while !self.goals[goal].is_closed {
+            let inversions = self.inversions[self.goals[goal].wish.nonterminal].clone();
+            let (layout, mut chosen) = (self.bank.shelf(self.goals[goal].wish.nonterminal).layout(), Best::new(1, 0.0));
+            for (at, inversion) in inversions.iter().enumerate() {
+                let Method::Bound(settling) = inversion.method else { continue };
+                let attempt =
+                    Attempt { goal, inversion, at, entries: 0..inversion.known.count(&self.bank).min(WIDEST_DIVE) };
+                let mut best = Best::new(1, 0.0);
+                work += self.score_bounds(space, &attempt, settling, &mut best)?;
+                // Settling all the bits of one value leaves a goal that a constant meets.
+                let open_bits = self.goals[goal].wish.bits_at(layout, settling) as f32;
+                best.items
+                    .pop()
+                    .into_iter()
+                    .for_each(|(settled, entry)| chosen.offer(settled / open_bits, (at, settling, entry)));
+            }
+            let Some((_, (at, settling, entry))) = chosen.items.pop() else { break };
+            let attempt = Attempt { goal, inversion: &inversions[at], at, entries: 0..0 };
+            let Filler::Goal(next) = self.settle(space, &attempt, settling, entry, 1.0) else { break };
+            self.goals[next].effort = self.goals[next].effort.max(WIDEST_DIVE / 64);
+            work += self.look_up(space, next)?;
+            goal = next;
+        }
+        Ok(work)
     }
 
     fn unshift(&mut self, space: &mut Workspace, attempt: &Attempt) -> u64 {

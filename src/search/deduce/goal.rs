@@ -1,6 +1,7 @@
 //! Goals, and the links by which solving some solves another.
 
 use crate::eval::{Cell, Column, Layout};
+use crate::search::bank::Shelf;
 use crate::term::{Sort, TermId};
 
 /// The bits of a lane that a value of `sort` uses.
@@ -26,12 +27,22 @@ pub struct Wish {
 impl Wish {
     /// A wish for `cell(row)` on the rows where that gives one.
     pub fn on_rows(nonterminal: usize, sort: Sort, rows: usize, mut cell: impl FnMut(usize) -> Option<Cell>) -> Wish {
+        Wish::on_bits(nonterminal, sort, rows, |row| Some((cell(row)?, u64::MAX)))
+    }
+
+    /// [`Wish::on_rows`], where each cell comes with the bits of it that matter.
+    pub fn on_bits(
+        nonterminal: usize,
+        sort: Sort,
+        rows: usize,
+        mut cell: impl FnMut(usize) -> Option<(Cell, u64)>,
+    ) -> Wish {
         let layout = Layout::of(sort, rows);
         let (mut target, mut care) = (layout.zeroed(), layout.zeroed());
         for row in 0..layout.rows() {
-            if let Some(cell) = cell(row) {
-                layout.set(&mut target, row, Some(cell));
-                layout.set(&mut care, row, Some(whole_lane(sort)));
+            if let Some((cell, bits)) = cell(row) {
+                layout.set(&mut target, row, Some(cell & bits));
+                layout.set(&mut care, row, Some(whole_lane(sort) & bits));
                 care[layout.lane_words() + row / 64] |= 1 << (row % 64);
             }
         }
@@ -49,6 +60,17 @@ impl Wish {
     #[inline]
     pub fn is_met_by(&self, column: &[u64]) -> bool {
         column.iter().zip(&self.target).zip(&self.care).all(|((column, target), care)| column & care == *target)
+    }
+
+    /// Whether each row matters either wholly or not at all.
+    pub(super) fn is_on_whole_rows(&self, shelf: &Shelf) -> bool {
+        let layout = shelf.layout();
+        (0..layout.rows()).all(|row| [0, whole_lane(shelf.sort())].contains(&layout.lane(&self.care, row)))
+    }
+
+    /// How many of the bits that matter are to be set, or to be clear.
+    pub(super) fn bits_at(&self, layout: Layout, set: bool) -> u32 {
+        if set { bits_in(layout, &self.target) } else { bits_in(layout, &self.care) - bits_in(layout, &self.target) }
     }
 
     /// The rows that matter.
@@ -73,6 +95,8 @@ pub(super) struct Progress {
     /// Those among them that have been peeled off blindly, and those whose remainder has been scored.
     pub peeled: u32,
     pub scored: u32,
+    /// The effort at which partners were last sought for the smallest entries.
+    pub matched: u32,
     /// The best score of an entry that left a subgoal. A later, dearer entry has to come near it.
     pub best: f32,
 }

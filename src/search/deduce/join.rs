@@ -1,6 +1,6 @@
 //! Meeting in the middle: for each entry, work out what the other operand must be, and look that up.
 
-use super::goal::{Filler, Wish, bits_in, whole_lane};
+use super::goal::{Filler, Wish, bits_in};
 use super::inverse::{Known, Method, divide};
 use super::{Attempt, Deducer, MOST_TRIES, TRY_WORK, Workspace};
 use crate::eval::{Column, Layout};
@@ -139,8 +139,9 @@ impl Deducer {
         if goal.is_exact && op != Op::BvMul {
             return None;
         }
-        let is_partial = |row| ![0, whole_lane(sort)].contains(&layout.lane(&goal.wish.care, row));
-        let carries = matches!(op, Op::BvAdd | Op::BvSub | Op::BvMul) && (0..layout.rows()).any(is_partial);
+
+        let carries = matches!(op, Op::BvAdd | Op::BvSub | Op::BvMul)
+            && !goal.wish.is_on_whole_rows(self.bank.shelf(goal.wish.nonterminal));
         let mut key =
             if carries { surest_bits(layout, &goal.wish.care, op == Op::BvMul) } else { goal.wish.care.clone() };
         if let Sort::BitVec(width) = sort {

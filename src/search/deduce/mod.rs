@@ -9,6 +9,7 @@ mod goal;
 mod inverse;
 mod join;
 mod peel;
+mod slices;
 mod strings;
 mod texture;
 
@@ -22,7 +23,7 @@ pub use goal::Wish;
 use super::bank::{Bank, Growth};
 use crate::eval::Pool;
 use crate::limits::{Lease, Limits, Stop};
-use crate::term::{TermId, Terms};
+use crate::term::{Sort, TermId, Terms};
 use goal::{Filler, Goal, Link};
 use inverse::{Inversion, Method};
 
@@ -42,6 +43,9 @@ const BITS_PER_NODE: f32 = 6.0;
 
 /// A goal that has been met in vain so often says too little, and is dropped.
 const MOST_REJECTIONS: usize = 12;
+
+/// The work spent on looking for a short answer before a long one is tried.
+const FIRST_DIVE: u64 = 3_000_000;
 
 /// Past this, a goal is no longer split. It also bounds the time to free them.
 const MOST_GOALS: usize = 60_000;
@@ -77,6 +81,10 @@ pub struct Deducer {
     can_grow: bool,
     solutions: Vec<TermId>,
     projections: join::Projections,
+    /// By nonterminal.
+    slices: Vec<slices::Slices>,
+    /// The work after which narrow goals get a dive.
+    next_dive: u64,
     texture: Option<texture::Texture>,
     lease: Lease,
 }
@@ -86,6 +94,8 @@ impl Deducer {
         Deducer {
             inversions: inverse::of_bank(space, &bank),
             texture: texture::Texture::of(space.terms, bank.inputs()),
+            slices: (0..bank.nonterminals()).map(|_| Default::default()).collect(),
+            next_dive: FIRST_DIVE,
             bank,
             goals: Vec::new(),
             by_wish: FxHashMap::default(),
@@ -134,6 +144,14 @@ impl Deducer {
             self.asleep.1 = 0;
             std::mem::take(&mut self.asleep.0).into_iter().for_each(|goal| self.enqueue(goal));
         }
+        if self.work() > self.next_dive {
+            let is_narrow =
+                |goal: &Goal| self.bank.shelf(goal.wish.nonterminal).sort().bits().is_some_and(|bits| bits <= 8);
+            if let Some(goal) = self.goals.iter().position(|goal| goal.is_posed && !goal.is_closed && is_narrow(goal)) {
+                self.spent[1] += self.dive(space, goal)?;
+            }
+            self.next_dive = 2 * self.work();
+        }
         let is_ready = |&turn: &usize| self.queues.get(turn).map_or(self.can_grow, |queue| !queue.is_empty());
         // A goal is never worked before the bank has its leaves.
         let turn = if self.can_grow && self.bank.cost() < 2 {
@@ -178,7 +196,11 @@ impl Deducer {
         let per_goal = 400 + 4 * size_of_val(&self.goals[goal].wish.target[..]);
         let stepped = self
             .lease
-            .resize(self.goals.len() * per_goal + self.projections.bytes())
+            .resize(
+                self.goals.len() * per_goal
+                    + self.projections.bytes()
+                    + self.slices.iter().map(slices::Slices::bytes).sum::<usize>(),
+            )
             .and_then(|()| self.step(space, goal));
         let work = stepped.inspect_err(|_| self.queues[queue].push(Reverse((due, goal))))?;
         let goal_state = &mut self.goals[goal];
@@ -230,7 +252,11 @@ impl Deducer {
             if !entries.is_empty() {
                 let attempt = Attempt { goal, inversion, at, entries: entries.clone() };
                 work += match inversion.method {
-                    Method::Undo(..) | Method::Divide => self.join(space, &attempt)? + self.peel(space, &attempt)?,
+                    Method::Undo(..) | Method::Divide => {
+                        self.join(space, &attempt)?
+                            + self.match_remainders(space, &attempt)?
+                            + self.peel(space, &attempt)?
+                    }
                     Method::Bound(_) | Method::Unshift(_) => self.bound(space, &attempt)?,
                     Method::Text => self.take_apart(space, &attempt)?,
                 };
@@ -240,20 +266,31 @@ impl Deducer {
         Ok(work)
     }
 
+    /// The entries that a goal scans for some bits, which is far cheaper than to join them.
+    fn reach(&self, goal: usize) -> u32 {
+        let goal = &self.goals[goal];
+        let is_sliced = matches!(self.bank.shelf(goal.wish.nonterminal).sort(), Sort::BitVec(16..=64));
+        goal.effort.saturating_mul(if is_sliced { 32 } else { 4 })
+    }
+
     /// Looks for an entry that meets the goal as it is.
     fn look_up(&mut self, space: &mut Workspace, index: usize) -> Result<u64, Stop> {
+        let reach = self.reach(index);
         let goal = &mut self.goals[index];
         let (nonterminal, shelf) = (goal.wish.nonterminal, self.bank.shelf(goal.wish.nonterminal));
-        let entries =
-            goal.scanned..shelf.count().min(goal.effort.saturating_mul(4)).min(goal.scanned + 8 * LARGEST_STEP);
-        let (found, work): (Vec<u32>, _) = if goal.is_exact {
-            (shelf.find(&goal.wish.target).into_iter().collect(), 0)
-        } else {
-            space.limits.tick(entries.len())?;
+        let entries = goal.scanned..shelf.count().min(reach).min(goal.scanned + 32 * LARGEST_STEP);
+        let (mut found, mut work) = (Vec::new(), 0);
+        if goal.is_exact {
+            found.extend(shelf.find(&goal.wish.target));
+        } else if !entries.is_empty() {
+            work = self.slices[nonterminal].extend(shelf, entries.end, space.limits)?;
             goal.scanned = entries.end;
-            let fitting = entries.clone().filter(|&entry| goal.wish.is_met_by(shelf.column(entry)));
-            (fitting.take(MOST_TRIES).collect(), entries.len().div_ceil(2) as u64)
-        };
+            work +=
+                1 + self.slices[nonterminal].each_match(shelf, &goal.wish.target, &goal.wish.care, entries, |entry| {
+                    found.push(entry);
+                    found.len() < MOST_TRIES
+                });
+        }
         let literal =
             self.bank.takes_any_literal(nonterminal).then(|| goal.wish.uniform_cell(shelf.layout())).flatten();
         let literal = literal.and_then(|cell| space.terms.literal(&space.pool.value(cell, shelf.sort()), shelf.sort()));

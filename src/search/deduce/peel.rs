@@ -3,12 +3,12 @@
 //! The smallest entries are peeled blindly, which reaches answers of three or more parts. Larger ones are peeled when
 //! what they leave looks simpler: a smoother texture, or a factor that accounts for the target's low zero bits.
 
-use super::goal::{Best, Wish, bits_in, whole_lane};
+use super::goal::{Best, Filler, Wish, bits_in, whole_lane};
 use super::inverse::{Known, Method};
 use super::join::quotient;
 use super::{Attempt, BITS_PER_NODE, Deducer, Workspace};
 use crate::limits::Stop;
-use crate::term::Sort;
+use crate::term::{Op, Sort};
 
 /// A goal has seen this many entries for each one that it peels blindly.
 const SEEN_PER_BLIND_PEEL: u32 = 256;
@@ -23,6 +23,10 @@ const SCORE_WORK: u64 = 100;
 
 /// A remainder that has lost bits and has fewer than this left is met by too many terms to be of use.
 const FEWEST_BITS: u32 = 24;
+
+/// For each entry that a goal has seen, the partners tried with each of the smallest entries; and how many of those.
+const PARTNERS_PER_EFFORT: u32 = 64;
+const MOST_REMAINDERS: u32 = 4096;
 
 impl Deducer {
     pub(super) fn peel(&mut self, space: &mut Workspace, attempt: &Attempt) -> Result<u64, Stop> {
@@ -40,6 +44,45 @@ impl Deducer {
             _ => self.peel_by_texture(space, attempt)?,
         };
         Ok(50 * blind.len() as u64 + guided)
+    }
+
+    /// A join needs the same known bits for every entry, but through a carry they differ. So each small entry's
+    /// remainder is sought by its own bits, and the smaller the entry, the further.
+    pub(super) fn match_remainders(&mut self, space: &mut Workspace, attempt: &Attempt) -> Result<u64, Stop> {
+        let (goal, inversion, open) = (&mut self.goals[attempt.goal], attempt.inversion, attempt.inversion.open.1);
+        let carries = matches!(inversion.forward.op(), Op::BvAdd | Op::BvSub | Op::BvMul);
+        let (effort, shelf) = (attempt.entries.end, self.bank.shelf(open));
+        let is_due = effort >= 2 * goal.progress[attempt.at].matched;
+        if goal.is_exact
+            || !carries
+            || !is_due
+            || !matches!(shelf.sort(), Sort::BitVec(16..=64))
+            || goal.wish.is_on_whole_rows(shelf)
+        {
+            return Ok(0);
+        }
+        let furthest = effort.saturating_mul(PARTNERS_PER_EFFORT).min(shelf.count());
+        let mut work = self.slices[open].extend(shelf, furthest, space.limits)?;
+        for entry in 0..(effort / SEEN_PER_SCORE).min(MOST_REMAINDERS) {
+            space.limits.tick(SCORE_WORK as usize + furthest as usize / 64 / (entry as usize + 1))?;
+            work += SCORE_WORK / 4;
+            let Some(rest) = self.remainder(space, attempt, entry) else { continue };
+            let (shelf, mut found) = (self.bank.shelf(open), None);
+            let partners = (effort.saturating_mul(PARTNERS_PER_EFFORT) / (1 + entry / 4)).min(shelf.count());
+            let mut result = shelf.layout().zeroed();
+            work += self.slices[open].each_match(shelf, &rest.target, &rest.care, 0..partners, |partner| {
+                let known = inversion.known.column(&self.bank, entry);
+                inversion.apply(space, shelf.layout().rows(), known, shelf.column(partner), &mut result);
+                found = self.goals[attempt.goal].wish.is_met_by(&result).then_some(partner);
+                found.is_none()
+            });
+            if let Some(partner) = found {
+                self.link(space, attempt.goal, inversion.production, inversion.fillers(entry, Filler::Entry(partner)));
+                break;
+            }
+        }
+        self.goals[attempt.goal].progress[attempt.at].matched = effort;
+        Ok(work)
     }
 
     /// What is left of the goal with `entry` as the known operand.

@@ -102,7 +102,7 @@ impl Search {
             Err(finding) => return Ok(Err(finding)),
         };
         let mut pool = Pool::new();
-        let table = Table::new(cx.terms, &mut pool, source.examples());
+        let table = Table::new(cx.terms, &mut pool, &source);
         let conditional = Conditional::find(cx.terms, &grammar).filter(|_| table.sort != Sort::Bool);
         let start = conditional.as_ref().map_or(0, |conditional| conditional.nonterminal);
         let plain = conditions::without_conditionals(cx.terms, grammar, start, table.sort == Sort::Bool);
@@ -120,7 +120,7 @@ impl Search {
 
     fn take_new_rows(&mut self, terms: &mut Terms) {
         self.candidate = None;
-        self.table = Table::new(terms, &mut self.pool, self.source.examples());
+        self.table = Table::new(terms, &mut self.pool, &self.source);
         if let Some((leaves, splitter)) = &mut self.cases {
             leaves.measure_again(terms, &mut self.pool, &self.table);
             splitter.forget_best();

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::impossible;
+use crate::eval::Cell;
 use crate::limits::Stop;
 use crate::search::cegis::{Cegis, Feedback};
 use crate::search::{Finding, Task};
@@ -15,21 +16,33 @@ const MOST_ROWS: usize = 1024;
 /// The rows sampled from a specification.
 const SAMPLED_ROWS: usize = 24;
 
-/// A predicate's whole truth table is used if it has at most this many rows.
+/// The widest output for which a choice of values is turned into bits that matter.
+const WIDEST_CHOICE: u32 = 5;
+
+/// Making the first rows takes some milliseconds at most, and being cut short would lose them all.
+const SETUP_GRACE: std::time::Duration = std::time::Duration::from_millis(200);
+
+fn is_narrow(sort: Sort) -> bool {
+    sort.bits().is_some_and(|bits| bits <= WIDEST_CHOICE)
+}
+
+/// A narrow function's whole truth table is used if it has at most this many rows.
 const LARGEST_TRUTH_TABLE: usize = 512;
 
-/// Whether the clauses could say what the output is: the function is a predicate, or its calls are only equated.
+/// Whether the clauses could say what the output is: it has few values, or its calls are only equated.
 pub fn may_fix_outputs(terms: &Terms, task: &Task) -> bool {
     let is_call = |&term: &TermId| matches!(terms.op(term), Op::Call(_));
     let only_equates = |term| terms.op(term) == Op::Eq || !terms.arguments(term).iter().any(is_call);
     task.shape.examples_only
-        || terms[task.problem.functions[0]].sort == Sort::Bool
+        || is_narrow(terms[task.problem.functions[0]].sort)
         || terms.postorder(&task.problem.clauses).into_iter().all(only_equates)
 }
 
 pub struct Source {
     /// No two have the same inputs.
     examples: Examples,
+    /// For each, the bits of its output that matter.
+    cares: Vec<u64>,
     /// With how many of its instances have become examples. There is none if the examples are all there is.
     cegis: Option<(Cegis, usize)>,
 }
@@ -53,12 +66,12 @@ impl Source {
         let rows = std::mem::take(&mut examples.inputs).into_iter().zip(std::mem::take(&mut examples.outputs));
         (examples.inputs, examples.outputs) =
             rows.filter(|(inputs, _)| seen.insert(inputs.clone())).take(MOST_ROWS).unzip();
-        let mut source = Source { examples, cegis: None };
+        let mut source = Source { cares: vec![u64::MAX; examples.outputs.len()], examples, cegis: None };
         if !is_all {
             let mut cegis = Cegis::new(cx.terms, problem);
-            // Being cut short would lose all of this, and it takes some milliseconds at most.
-            let limits = cx.limits.with_grace(std::time::Duration::from_millis(200));
-            if cx.terms[function].sort != Sort::Bool || !cegis.cover_domain(cx.terms, LARGEST_TRUTH_TABLE, &limits)? {
+
+            let limits = cx.limits.with_grace(SETUP_GRACE);
+            if !is_narrow(cx.terms[function].sort) || !cegis.cover_domain(cx.terms, LARGEST_TRUTH_TABLE, &limits)? {
                 cegis.sample(cx.terms, SAMPLED_ROWS, &limits)?;
             }
             source.cegis = Some((cegis, 0));
@@ -84,6 +97,10 @@ impl Source {
         &self.examples
     }
 
+    pub fn cares(&self) -> &[u64] {
+        &self.cares
+    }
+
     /// Judges a body that fits the examples so far.
     pub fn review(&mut self, cx: &mut Context, body: TermId) -> Result<Review, Stop> {
         let Some((cegis, _)) = &mut self.cegis else { return Ok(Review::Valid) };
@@ -98,33 +115,49 @@ impl Source {
     fn absorb(&mut self, cx: &mut Context) -> Result<Review, Stop> {
         let Some((cegis, absorbed)) = &mut self.cegis else { return Ok(Review::Extended) };
         let function = &cx.terms[self.examples.function];
-        let sorts: Vec<Sort> = function.parameters.iter().map(|&parameter| cx.terms.sort(parameter)).collect();
         let mut is_fixed = true;
-        for instance in &cegis.instances()[std::mem::replace(absorbed, cegis.instances().len())..] {
-            let Some(target) = instance.target else {
+        for index in std::mem::replace(absorbed, cegis.instances().len())..cegis.instances().len() {
+            let Some((target, care)) = demand(cx, cegis, index, function.sort)? else {
                 is_fixed = false;
                 break;
             };
-            let cells = cegis.arguments(0, instance.sites[0].row).iter().zip(&sorts);
-            let (inputs, output) = (
-                cells.map(|(&cell, &sort)| cegis.pool.value(cell, sort)).collect(),
-                cegis.pool.value(target, function.sort),
-            );
+            let cells = cegis.arguments(0, cegis.instances()[index].sites[0].row).iter().zip(&function.parameters);
+            let inputs = cells.map(|(&cell, &parameter)| cegis.pool.value(cell, cx.terms.sort(parameter))).collect();
+            let output = cegis.pool.value(target, function.sort);
             match self.examples.inputs.iter().position(|known| *known == inputs) {
-                Some(row) => is_fixed &= self.examples.outputs[row] == output,
+                Some(row) => is_fixed &= self.examples.outputs[row] == output && self.cares[row] & care == care,
                 None => {
                     self.examples.inputs.push(inputs);
                     self.examples.outputs.push(output);
+                    self.cares.push(care);
                 }
             }
         }
         if is_fixed {
             return Ok(Review::Extended);
         }
-        let proof = cegis.plain_contradiction(cx.terms);
-        Ok(Review::Ended(proof.map_or_else(
-            || Finding::gave_up("the constraints do not fix one output for each input"),
-            Finding::Infeasible,
-        )))
+        let loose = || Finding::gave_up("the constraints do not fix one output for each input");
+        Ok(Review::Ended(cegis.plain_contradiction(cx.terms).map_or_else(loose, Finding::Infeasible)))
     }
+}
+
+/// An output that meets the nth instance, and the bits of it that matter.
+///
+/// Where a narrow bit-vector may take several values, it is the largest set of them that some bits alone pick out.
+fn demand(cx: &Context, cegis: &mut Cegis, index: usize, sort: Sort) -> Result<Option<(Cell, u64)>, Stop> {
+    let instance = &cegis.instances()[index];
+    let (None, [_], Sort::BitVec(width @ ..=WIDEST_CHOICE)) = (instance.target, &instance.sites[..], sort) else {
+        return Ok(instance.target.map(|target| (target, u64::MAX)));
+    };
+    let (formula, mut allowed): (_, Vec<u32>) = (instance.formula, (0..1 << width).collect());
+    let limits = cx.limits.with_grace(SETUP_GRACE);
+    cegis.retain(cx.terms, &mut allowed, |own| own.formula == formula, |_, value| Some(value.into()), &limits)?;
+    let is_within = |&(value, care): &(u32, u32)| {
+        allowed.iter().filter(|&&other| (other ^ value) & care == 0).count() == 1 << (width - care.count_ones())
+    };
+    let choices = (0..1 << width).flat_map(|care| allowed.iter().map(move |&value| (value, care)));
+    Ok(choices
+        .filter(is_within)
+        .min_by_key(|(_, care)| care.count_ones())
+        .map(|(value, care)| (value.into(), care.into())))
 }

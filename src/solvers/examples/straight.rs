@@ -27,7 +27,7 @@ impl Straight {
     pub fn new(language: Language, table: &Table) -> Straight {
         // Enough that a wrong term seldom fits them all, and no more, since each row slows every step.
         let wanted = match table.sort {
-            Sort::Bool => 512,
+            Sort::Bool | Sort::BitVec(..=4) => 512,
             Sort::BitVec(width) => (512 / width as usize).clamp(20, 64),
             Sort::String => 6,
             _ => 12,

@@ -4,18 +4,21 @@ use crate::eval::{Column, Layout, Pool};
 use crate::search::bank::{Bank, Inputs};
 use crate::search::deduce::{Deducer, Wish, Workspace};
 use crate::term::{Sort, TermId, Terms};
-use crate::verify::Examples;
 
 use super::idioms::Language;
+use super::source::Source;
 
 pub struct Table {
     pub sort: Sort,
     pub inputs: Inputs,
     pub outputs: Column,
+    /// For each row, the bits of its output that matter.
+    cares: Vec<u64>,
 }
 
 impl Table {
-    pub fn new(terms: &Terms, pool: &mut Pool, examples: &Examples) -> Table {
+    pub fn new(terms: &Terms, pool: &mut Pool, source: &Source) -> Table {
+        let (examples, cares) = (source.examples(), source.cares().to_vec());
         let rows: Vec<usize> = (0..examples.outputs.len()).collect();
         let (columns, outputs) = examples.columns(terms, pool, &rows);
         let function = &terms[examples.function];
@@ -23,6 +26,7 @@ impl Table {
             sort: function.sort,
             inputs: Inputs { rows: rows.len(), parameters: function.parameters.clone(), columns },
             outputs,
+            cares,
         }
     }
 
@@ -39,7 +43,10 @@ impl Table {
         let (layout, actual) = (self.layout(), self.inputs.evaluate(terms, pool, term));
         let mut fit = vec![0; self.rows().div_ceil(64)];
         for row in 0..self.rows() {
-            fit[row / 64] |= u64::from(layout.get(&actual, row) == Some(layout.lane(&self.outputs, row))) << (row % 64);
+            let fits = layout
+                .get(&actual, row)
+                .is_some_and(|cell| (cell ^ layout.lane(&self.outputs, row)) & self.cares[row] == 0);
+            fit[row / 64] |= u64::from(fits) << (row % 64);
         }
         fit
     }
@@ -67,7 +74,8 @@ impl Table {
 
     /// For a search on `rows`: the wish for the outputs at those places among them that are `wanted`.
     pub fn wish(&self, language: &Language, rows: &[usize], wanted: impl Fn(usize) -> bool) -> Wish {
-        let output = |at: usize| wanted(at).then(|| self.layout().lane(&self.outputs, rows[at]));
-        Wish::on_rows(language.start, self.sort, rows.len(), output)
+        let output =
+            |at: usize| wanted(at).then(|| (self.layout().lane(&self.outputs, rows[at]), self.cares[rows[at]]));
+        Wish::on_bits(language.start, self.sort, rows.len(), output)
     }
 }
