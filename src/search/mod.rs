@@ -6,6 +6,7 @@ pub mod deduce;
 pub mod horn;
 pub mod rewrite;
 pub mod simplify;
+pub mod sum;
 pub mod table;
 pub mod tree;
 
