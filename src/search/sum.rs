@@ -312,9 +312,12 @@ mod tests {
 
     #[test]
     fn an_unknown_is_isolated_only_when_it_has_one_value() {
-        for (sort, factor, expected) in
-            [(Sort::BitVec(8), 3, Some(171)), (Sort::BitVec(8), 2, None), (Sort::Int, 3, None), (Sort::Int, -1, Some(-1))]
-        {
+        for (sort, factor, expected) in [
+            (Sort::BitVec(8), 3, Some(171)),
+            (Sort::BitVec(8), 2, None),
+            (Sort::Int, 3, None),
+            (Sort::Int, -1, Some(-1)),
+        ] {
             let mut terms = Terms::new();
             let (x, y) = (terms.variable("x", sort), terms.variable("y", sort));
             let factor = literal(&mut terms, sort, &number(factor));

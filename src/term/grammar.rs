@@ -118,7 +118,7 @@ impl Grammar {
     }
 
     /// For each nonterminal, whether it derives any term.
-    fn productive(&self) -> Vec<bool> {
+    pub fn productive(&self) -> Vec<bool> {
         let mut productive: Vec<bool> = self.nonterminals.iter().map(|nonterminal| nonterminal.any_constant).collect();
         loop {
             let mut changed = false;

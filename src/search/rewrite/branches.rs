@@ -62,7 +62,8 @@ fn extremum_forms(terms: &mut Terms, [condition, then, otherwise]: [TermId; 3]) 
             || (terms.sort(lesser).is_number()
                 && Sum::difference(terms, lesser, greater) == Sum::difference(terms, order.lesser, order.greater))
     };
-    let Some((lesser, greater)) = [(then, otherwise), (otherwise, then)].into_iter().find(|&(a, b)| compares(a, b)) else {
+    let Some((lesser, greater)) = [(then, otherwise), (otherwise, then)].into_iter().find(|&(a, b)| compares(a, b))
+    else {
         return Vec::new();
     };
     let mut forms = Vec::new();

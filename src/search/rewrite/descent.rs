@@ -57,7 +57,8 @@ impl Descent<'_> {
         let originals: TermSet = terms.postorder(&[body]).into_iter().collect();
         let fuel = FUEL + FUEL_PER_SUBTERM * originals.len();
         let (status, failures) = Default::default();
-        Descent { terms, places, limits, dictionary, originals, anchor: None, status, failures, fuel }.express(0, body, 0)
+        Descent { terms, places, limits, dictionary, originals, anchor: None, status, failures, fuel }
+            .express(0, body, 0)
     }
 
     fn express(&mut self, place: usize, goal: TermId, slack: u32) -> Found {

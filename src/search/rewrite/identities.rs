@@ -261,7 +261,8 @@ pub fn groupings(terms: &mut Terms, place: &Place, goal: TermId) -> Vec<TermId> 
     for arity in arities {
         let operands = terms.operands(op, goal);
         let count = operands.len();
-        let even = (0..arity).map(|at| &operands[at * count / arity..((at + 1) * count / arity).max(at * count / arity + 1)]);
+        let even =
+            (0..arity).map(|at| &operands[at * count / arity..((at + 1) * count / arity).max(at * count / arity + 1)]);
         let singles = operands.chunks(1).take(arity - 1).chain(operands.get(arity - 1..).filter(|_| count > arity));
         for groups in [even.collect::<Vec<_>>(), singles.collect()].into_iter().filter(|groups| groups.len() == arity) {
             let groups: Vec<TermId> = groups.into_iter().map(|group| terms.junction(op, group)).collect();
@@ -279,7 +280,12 @@ pub fn paddings(terms: &mut Terms, pattern: TermId, samples: &[TermId], goal: Te
     let forms = match (op, samples) {
         (Op::And | Op::Or | Op::BvAnd | Op::BvOr, _) => {
             let mut forms = vec![Form::Of(op, (0..arity).map(|_| goal.into()).collect())];
-            forms.extend((sort == Sort::Bool && arity == 2).then(|| beside(terms.bool(op == Op::And).into())).into_iter().flatten());
+            forms.extend(
+                (sort == Sort::Bool && arity == 2)
+                    .then(|| beside(terms.bool(op == Op::And).into()))
+                    .into_iter()
+                    .flatten(),
+            );
             forms
         }
         (Op::Not | Op::Neg | Op::BvNot | Op::BvNeg, _) => vec![Form::Of(op, vec![Form::Of(op, vec![goal.into()])])],

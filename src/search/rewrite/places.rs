@@ -167,7 +167,8 @@ pub fn smallest_terms(terms: &mut Terms, grammar: &Grammar) -> Vec<Option<TermId
     let mut smallest = vec![None; grammar.nonterminals.len()];
     loop {
         let known = smallest.clone();
-        for (found, nonterminal) in smallest.iter_mut().zip(&grammar.nonterminals).filter(|(found, _)| found.is_none()) {
+        for (found, nonterminal) in smallest.iter_mut().zip(&grammar.nonterminals).filter(|(found, _)| found.is_none())
+        {
             let ready = nonterminal.rules.iter().filter(|rule| rule.holes.iter().all(|&hole| known[hole].is_some()));
             *found = match ready.min_by_key(|rule| terms.size(rule.template)) {
                 Some(rule) => Some(rule.fill(terms, &Vec::from_iter(rule.holes.iter().flat_map(|&hole| known[hole])))),

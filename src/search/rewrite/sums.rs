@@ -132,7 +132,8 @@ impl Builder<'_> {
             self.double(value);
         }
         // A number below all that are listed can only be a difference.
-        for unit in listed.iter().filter(is_usable).take(MOST_UNITS).filter(|_| listed.range(..=&size).next().is_none()) {
+        for unit in listed.iter().filter(is_usable).take(MOST_UNITS).filter(|_| listed.range(..=&size).next().is_none())
+        {
             self.offer_part(&self.constant(value + unit));
         }
     }

@@ -18,7 +18,8 @@ const LARGEST_EQUATION: u32 = 2_000;
 /// Drops the nonterminals that derive nothing, and the rules that use them.
 pub fn prune_grammar(terms: &mut Terms, function: FunctionId) {
     let Some(grammar) = terms[function].grammar.clone() else { return };
-    let has_leaf = |own: &crate::term::Nonterminal| own.any_constant || own.rules.iter().any(|rule| rule.holes.is_empty());
+    let has_leaf =
+        |own: &crate::term::Nonterminal| own.any_constant || own.rules.iter().any(|rule| rule.holes.is_empty());
     if grammar.nonterminals.iter().all(has_leaf) {
         return;
     }
@@ -26,7 +27,8 @@ pub fn prune_grammar(terms: &mut Terms, function: FunctionId) {
     if !productive[0] || !productive.contains(&false) {
         return;
     }
-    let renumbered: Vec<usize> = productive.iter().scan(0, |next, &is| Some(std::mem::replace(next, *next + usize::from(is)))).collect();
+    let renumbered: Vec<usize> =
+        productive.iter().scan(0, |next, &is| Some(std::mem::replace(next, *next + usize::from(is)))).collect();
     let kept = grammar.nonterminals.iter().zip(&productive).filter(|(_, is)| **is);
     let mut nonterminals: Vec<_> = kept.map(|(nonterminal, _)| nonterminal.clone()).collect();
     for nonterminal in &mut nonterminals {
@@ -41,7 +43,8 @@ pub fn any_body(terms: &mut Terms, problem: &Problem, function: FunctionId) -> O
     let own = terms[function].clone();
     let body = match &own.grammar {
         Some(grammar) => smallest_terms(terms, grammar)[0],
-        None => simplest_literal(terms, own.sort).or_else(|| own.parameters.into_iter().find(|&p| terms.sort(p) == own.sort)),
+        None => simplest_literal(terms, own.sort)
+            .or_else(|| own.parameters.into_iter().find(|&p| terms.sort(p) == own.sort)),
     };
     body.filter(|&body| admit(terms, problem, function, body).is_ok())
 }
@@ -80,7 +83,11 @@ pub fn definition(terms: &mut Terms, problem: &Problem, clause: TermId) -> Optio
 }
 
 /// The groups of functions that share no clause, each with its clauses. The clauses with no call go with the first.
-pub fn independent_groups(terms: &Terms, functions: &[FunctionId], clauses: &[TermId]) -> Vec<(Vec<FunctionId>, Vec<TermId>)> {
+pub fn independent_groups(
+    terms: &Terms,
+    functions: &[FunctionId],
+    clauses: &[TermId],
+) -> Vec<(Vec<FunctionId>, Vec<TermId>)> {
     let numbers: FxHashMap<Op, usize> = functions.iter().enumerate().map(|(at, &own)| (Op::Call(own), at)).collect();
     let mut leaders: Vec<usize> = (0..functions.len()).collect();
     // For each term that has a call, one function of those in it, which have all been joined.

@@ -38,7 +38,8 @@ impl Reduction {
                 reduction.divide(terms, problem, clauses);
             }
         }
-        let is_unchanged = |part: &Task| part.problem.functions == problem.functions && part.problem.clauses == problem.clauses;
+        let is_unchanged =
+            |part: &Task| part.problem.functions == problem.functions && part.problem.clauses == problem.clauses;
         if reduction.parts.first().is_none_or(is_unchanged) {
             reduction.parts = vec![whole];
         }
@@ -66,7 +67,13 @@ impl Reduction {
         }
     }
 
-    fn settle_defined(&mut self, terms: &mut Terms, problem: &Problem, open: &mut Vec<FunctionId>, clauses: &mut Vec<TermId>) {
+    fn settle_defined(
+        &mut self,
+        terms: &mut Terms,
+        problem: &Problem,
+        open: &mut Vec<FunctionId>,
+        clauses: &mut Vec<TermId>,
+    ) {
         let (mut spent, mut at) = (0, 0);
         while at < clauses.len() && open.len() > 1 && spent < BUDGET {
             spent += (terms.size(clauses[at]) as usize).min(BUDGET / 10);

@@ -21,7 +21,8 @@ pub fn without_defined_variables(terms: &mut Terms, clause: TermId, kept: &TermS
             break;
         }
         let values = definitions(terms, &premises, kept);
-        let simpler = if values.is_empty() { propagate(terms, &premises) } else { terms.replace_all(&premises, &values) };
+        let simpler =
+            if values.is_empty() { propagate(terms, &premises) } else { terms.replace_all(&premises, &values) };
         if simpler == premises {
             break;
         }
@@ -45,7 +46,10 @@ fn definitions(terms: &mut Terms, premises: &[TermId], kept: &TermSet) -> TermMa
             (Op::Variable(_), _) => (premise, terms.bool(true)),
             _ => continue,
         };
-        if terms.has(premise, Has::Call) || terms.has(premise, Has::Quantifier) || terms.size(premise) > LARGEST_EQUATION {
+        if terms.has(premise, Has::Call)
+            || terms.has(premise, Has::Quantifier)
+            || terms.size(premise) > LARGEST_EQUATION
+        {
             continue;
         }
         let variables = terms.free_variables(&[premise]);
@@ -70,7 +74,8 @@ fn propagate(terms: &mut Terms, premises: &[TermId]) -> Vec<TermId> {
     let core = |terms: &Terms, premise| if let (Op::Not, &[inner]) = terms.view(premise) { inner } else { premise };
     let truths: TermMap<TermId> =
         premises.iter().map(|&premise| (core(terms, premise), terms.bool(core(terms, premise) == premise))).collect();
-    let parts: Vec<TermId> = premises.iter().flat_map(|&premise| terms.arguments(core(terms, premise))).copied().collect();
+    let parts: Vec<TermId> =
+        premises.iter().flat_map(|&premise| terms.arguments(core(terms, premise))).copied().collect();
     let mut parts = terms.replace_all(&parts, &truths).into_iter();
     let rebuild = |&premise: &TermId| {
         let core = core(terms, premise);
