@@ -16,8 +16,8 @@ const FAILURE_PRICE: f32 = 1.4;
 const PATIENT_FAILURE_PRICE: f32 = 100.;
 /// No run is ever certain to answer.
 const LEAST_UNANSWERED: f32 = 0.002;
-/// What a turn is charged, which keeps a plan from filling with turns too short to matter: some seconds, and for a
-/// fresh start also a part of the usual time to an answer, and a share of the limit.
+/// What a turn is charged, which keeps a plan from filling with turns too short to matter: some seconds, a part of
+/// the usual time to an answer, and for a fresh start a share of the limit.
 const TURN_SECONDS: f64 = 1e-4;
 const TURN_PART: f32 = 0.05;
 const RESTART_SHARE: f32 = 5e-05;
@@ -139,7 +139,7 @@ impl Forecast {
         let worth = if settings.reward == Reward::Cost { Reward::Cost.of_answer(0.0, 1.0, spent, 1.0) } else { 1.0 };
         let usual = self.usual_time.unwrap_or(if arm.spending == Spending::Unknown { FIRST_GUESS } else { 0.0 });
         let switch =
-            self.grid.share(TURN_SECONDS).min(1e-3) + if arm.resumes { 0.0 } else { TURN_PART * usual + RESTART_SHARE };
+            self.grid.share(TURN_SECONDS).min(1e-3) + TURN_PART * usual + if arm.resumes { 0.0 } else { RESTART_SHARE };
         Contender {
             arm: index,
             resumes: arm.resumes,

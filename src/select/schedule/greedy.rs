@@ -20,6 +20,8 @@ const SHORT_PART: f32 = 0.12;
 /// How much further each turn must take a solver than its last one did.
 const RESTART_GROWTH: f32 = 2.8;
 const RESUME_GROWTH: f32 = 1.9;
+/// What a solver that resumes is charged for its first turn, in which it starts a child or builds its tables.
+const SET_UP_SECONDS: f32 = 1e-3;
 /// Solvers that spend tokens wait while the free ones have at least this chance of an answer.
 const FREE_CHANCE: f32 = 0.5;
 /// An offer is taken if this many times its rate matches the next contender's last rate.
@@ -113,6 +115,9 @@ fn next_turn(
     let (least, most, fixed) = match (running == Some(index), contender.resumes) {
         (true, true) => (0.0, share, 0.0),
         (true, false) => (0.0, share * SHORT_PART, 0.0),
+        (false, true) if reach == 0.0 => {
+            (0.0, share, contender.overhead + forecast.grid.share(SET_UP_SECONDS).min(1e-3))
+        }
         (false, true) => (reach * RESUME_GROWTH, share, contender.overhead),
         (false, false) => (reach * RESTART_GROWTH, share * SHORT_PART, contender.overhead + reach),
     };
