@@ -1,6 +1,7 @@
 //! The LLM solvers, against scripted models: callbacks, and servers on the loopback interface.
 
 mod budgets;
+mod from_c;
 #[cfg(feature = "http")]
 mod fuzz;
 #[cfg(feature = "http")]

@@ -10,7 +10,7 @@ use crate::c_api::build;
 use crate::support::{CYANEA, run, scratch};
 
 /// The fenced blocks of one language. There must be some.
-fn blocks(page: &str, language: &str) -> Vec<String> {
+pub fn blocks(page: &str, language: &str) -> Vec<String> {
     let text = fs::read_to_string(page).unwrap();
     let found =
         text.split("```").skip(1).step_by(2).filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'));

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::server::{Server, openai, status};
 use super::{DOUBLE, DOUBLE_ANSWER};
+use crate::manual::blocks;
 use crate::support::{CYANEA, Ran, config, run, scratch};
 
 const KEY: &str = "sk-test-4f9a2c71d8e0b356";
@@ -93,4 +94,19 @@ fn unsafe_or_incomplete_settings_are_refused_without_quoting_them() {
     }
     assert!(Config::new().set("llm.astar.model", "big").is_err());
     assert!(config(&plain).add_host_solver("m-p2").is_err());
+}
+
+#[test]
+fn the_manuals_commands_work_against_a_scripted_server() {
+    let server = Server::acting(&[openai(DOUBLE_ANSWER)]);
+    let folder = scratch("llm-manual");
+    std::fs::write(folder.join("problem.sl"), format!("{DOUBLE} (check-synth)")).unwrap();
+    // Whatever URL the page names, the commands get the server's.
+    let redirect = |word: &str| word.split_once(".url=").map(|(model, _)| format!("{model}.url={}", server.url()));
+    let block = blocks("docs/llms.md", "sh").concat().replace("cyanea solve", &format!("'{CYANEA}' solve"));
+    let words: Vec<String> = block.split(' ').map(|word| redirect(word).unwrap_or(word.to_owned())).collect();
+    let mut command = Command::new("sh");
+    command.args(["-ec", &words.join(" ")]).current_dir(folder).env("ANTHROPIC_API_KEY", KEY);
+    assert_eq!(run(&mut command, "").output().matches("(define-fun f ").count(), 2);
+    assert_eq!(server.seen.all().pop().unwrap().header("x-api-key"), Some(KEY));
 }
