@@ -27,7 +27,7 @@ pub(in crate::portfolio) struct ModelSettings {
 }
 
 impl Config {
-    /// Adds the solvers `NAME-p1` to `NAME-p6`, whose requests go to `transport`, on the thread that called the library.
+    /// Adds the solvers `NAME-p1` to `NAME-p6`, whose requests go to `transport`, on the calling thread.
     ///
     /// The options `context`, `max-output` and `timeout` of `llm.NAME` apply to it.
     pub fn add_callback_model(

@@ -8,8 +8,8 @@ use super::server::{Act, Server, anthropic, openai, status};
 use super::{DOUBLE, DOUBLE_ANSWER, Scripted, note_warnings, said, solve_on};
 use crate::support::{config, cyanea, scratch};
 
-const PIECES: &str = "( ) \" | ; \n ``` <think> </think> (define-fun (defun f x Int (let (( (_ (as -1 1.5 #x é \0 \\u{ \
-    (+ (div (ite true null [ ] { } : , 1e999 18446744073709551616 \"error\": \"usage\": \"content\": \r\n";
+const PIECES: &str = "( ) \" | ; \n ``` <think> </think> (define-fun (defun f x Int (let (( (_ (as -1 1.5 \
+    #x é \0 \\u{ (+ (div (ite true null [ ] { } : , 1e999 18446744073709551616 \"error\": \"usage\": \"content\": \r\n";
 
 /// Some cuts, copies and insertions.
 fn damage(text: &[u8], random: &mut Rng) -> Vec<u8> {

@@ -65,7 +65,7 @@ fn a_temperature_is_sent_only_when_set_and_odd_text_is_valid_json() {
 
 #[test]
 fn the_cap_changes_its_name_once_and_is_never_sent_twice() {
-    let refusal = json!({"message": "Unsupported parameter: 'max_tokens'", "param": "max_tokens", "code": "unsupported_parameter"});
+    let refusal = json!({"param": "max_tokens", "code": "unsupported_parameter"});
     let server = Server::new(move |_, seen| match seen.body["max_tokens"] {
         Value::Null => openai(DOUBLE_ANSWER),
         _ => error(400, refusal.clone()),
@@ -86,7 +86,8 @@ fn the_charge_is_the_providers_usage_or_else_an_estimate() {
     let details = json!({"reasoning_tokens": 40});
     assert_eq!(cost(json!({"prompt_tokens": 7, "completion_tokens": 50, "completion_tokens_details": details})), 157.0);
     assert_eq!(cost(json!({"prompt_tokens": 7, "completion_tokens": 5, "total_tokens": 107})), 307.0);
-    let cached = json!({"input_tokens": 1, "cache_creation_input_tokens": 20, "cache_read_input_tokens": 300, "output_tokens": 2});
+    let cached = json!({"input_tokens": 1, "cache_creation_input_tokens": 20,
+        "cache_read_input_tokens": 300, "output_tokens": 2});
     assert_eq!(cost(cached), 327.0);
     let estimate = cost(Value::Null);
     assert!((100.0..600.0).contains(&estimate), "{estimate}");

@@ -7,7 +7,8 @@ use cyanea::{
 use super::{DOUBLE, DOUBLE_ANSWER, MAX, MAX_ANSWER, Scripted, said, wrong_answer};
 
 const MAX_IN_GRAMMAR: &str = "(set-logic LIA)
-    (synth-fun f ((x Int) (y Int)) Int ((I Int) (B Bool)) ((I Int (x y 1 (+ I I) (ite B I I))) (B Bool ((<= I I) (not B)))))
+    (synth-fun f ((x Int) (y Int)) Int ((I Int) (B Bool))
+        ((I Int (x y 1 (+ I I) (ite B I I))) (B Bool ((<= I I) (not B)))))
     (declare-var x Int) (declare-var y Int) (constraint (= (f x y) (ite (>= x y) x (+ y 5))))";
 
 #[test]

@@ -41,10 +41,9 @@ pub fn openai(text: &str) -> Act {
 
 /// The same in Anthropic's.
 pub fn anthropic(text: &str) -> Act {
+    let content = json!([{"type": "text", "text": text}]);
     let usage = json!({"input_tokens": 100, "output_tokens": 10});
-    ok(
-        json!({"type": "message", "content": [{"type": "text", "text": text}], "stop_reason": "end_turn", "usage": usage}),
-    )
+    ok(json!({"type": "message", "content": content, "stop_reason": "end_turn", "usage": usage}))
 }
 
 #[derive(Clone)]
