@@ -4,8 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::gate::{Circuit, Gate};
 use super::network::{Network, Route};
+use super::relation::Hints;
 use super::saturation::{Distinct, Layer, Saturation};
-use super::splits::{Split, Splitter};
+use super::splits::{self, Split, Splitter};
 use super::table::{Goal, Table, each};
 use crate::limits::{Lease, Limits, Stop};
 use crate::term::Terms;
@@ -30,12 +31,18 @@ pub struct Descent<'a, const W: usize> {
     pub limits: &'a Limits,
     pub network: &'a Network<W>,
     pub known: &'a Saturation<W, Distinct>,
-    /// Tables of the specification's subterms.
-    pub hints: &'a [Table<W>],
+    pub hints: &'a Hints<W>,
     pub memo: &'a mut Memo<W>,
-    /// The splits of each kind to try for one goal.
+    /// The splits of each kind to try for one goal. With 0 it only copies the specification.
     pub width: usize,
     pub most_goals: usize,
+}
+
+/// The kinds of split, in the order that they are tried.
+enum Tier {
+    Copied,
+    Strong,
+    Weak,
 }
 
 type Found<const W: usize> = Result<Option<Circuit<W>>, Stop>;
@@ -115,16 +122,21 @@ impl<'a, const W: usize> Descent<'a, W> {
 
     fn decompose(&mut self, routes: &[Route], goal: Goal<W>, depth: usize) -> Found<W> {
         let joins = self.joins(routes);
-        for is_strong in [true, false] {
+        let tiers: &[Tier] = if self.width == 0 { &[Tier::Copied] } else { &[Tier::Copied, Tier::Strong, Tier::Weak] };
+        for tier in tiers {
             let mut splits = Vec::new();
             for &(route, gate) in &joins {
                 self.limits.check()?;
-                let splitter = Splitter::new(self.network, gate, goal.negated_if(route.negates));
-                let own = if is_strong { splitter.strong(self.width) } else { splitter.weak(self.hints, self.width) };
+                let goal = goal.negated_if(route.negates);
+                let own = match tier {
+                    Tier::Copied => splits::copied(gate, goal, &self.hints.pairs),
+                    Tier::Strong => Splitter::new(self.network, gate, goal).strong(self.width),
+                    Tier::Weak => Splitter::new(self.network, gate, goal).weak(&self.hints.parts, self.width),
+                };
                 splits.extend(own.into_iter().map(|(cost, split)| (cost, route, gate, split)));
             }
             splits.sort_by(|a, b| a.0.total_cmp(&b.0));
-            for (_, route, gate, split) in splits.into_iter().take(2 * self.width) {
+            for (_, route, gate, split) in splits.into_iter().take(2 * self.width.max(2)) {
                 if self.memo.outcomes.len() > self.most_goals {
                     return Ok(None);
                 }
@@ -140,7 +152,12 @@ impl<'a, const W: usize> Descent<'a, W> {
     fn fill(&mut self, gate: &Gate<W>, goal: Goal<W>, split: Split<W>, depth: usize) -> Found<W> {
         let (mut operands, mut tables) = (Vec::new(), Vec::new());
         for (at, &hole) in gate.rule.holes.iter().enumerate() {
-            let later = || gate.demand(goal, &tables, at)?.ignoring(split.others_ignore);
+            let later = || {
+                split
+                    .second
+                    .map(Goal::exactly)
+                    .or_else(|| gate.demand(goal, &tables, at)?.ignoring(split.others_ignore))
+            };
             let Some(own) = (if at == 0 { Some(split.first) } else { later() }) else { return Ok(None) };
             let Some(operand) = self.solve(hole, own, depth + 1)? else { return Ok(None) };
             operands.push(operand);

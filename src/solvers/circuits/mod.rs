@@ -23,6 +23,7 @@ use crate::verify::{Context, Proof};
 use descent::{Descent, Memo};
 use gate::{Circuit, Gate};
 use network::Network;
+use relation::Hints;
 use saturation::{Distinct, Saturation};
 use span::Spans;
 use table::{Goal, Table};
@@ -33,9 +34,10 @@ const MOST_INPUTS: usize = Table::<256>::INPUTS;
 const MOST_NONTERMINALS: usize = 128;
 
 /// The tuples that one gate may take in the first round, and the factor from one round to the next.
+/// Before it comes a round that only copies the specification's circuit.
 const FIRST_EFFORT: usize = 256;
 const GROWTH: usize = 4;
-const ROUNDS: u32 = 11;
+const ROUNDS: u32 = 12;
 
 /// A sum with no more nodes than this is not worth a search for a smaller circuit.
 const SMALL_SUM: u32 = 48;
@@ -73,7 +75,7 @@ impl Solver for Circuits {
 struct Search<const W: usize> {
     relation: Gate<W>,
     network: Network<W>,
-    hints: Vec<Table<W>>,
+    hints: Hints<W>,
     known: Saturation<W, Distinct>,
     spans: Spans<W>,
     memo: Memo<W>,
@@ -102,7 +104,7 @@ impl<const W: usize> Search<W> {
         network.is_whole &= function.grammar.is_some();
         Ok(Some(Box::new(Search::<W> {
             relation,
-            hints: relation::hints(cx.terms, problem),
+            hints: Hints::of(cx.terms, problem),
             known: Saturation::new(&network, limits),
             spans: Saturation::new(&network, limits),
             network,
@@ -118,9 +120,9 @@ impl<const W: usize> Search<W> {
         if !network.has_room(root, goal.essential()) {
             return Ok(Outcome::Impossible("no term of the grammar has room for all the inputs that matter"));
         }
-        let effort = FIRST_EFFORT * GROWTH.pow(self.round);
+        let effort = FIRST_EFFORT * GROWTH.pow(self.round.saturating_sub(1));
         let mut sum = None;
-        if self.round > 0 || network.routes(root).iter().any(|route| network.adder(route.end).is_some()) {
+        if self.round > 1 || network.routes(root).iter().any(|route| network.adder(route.end).is_some()) {
             self.spans.advance(network, 32 * effort / W, limits)?;
             if self.spans.layers[root].is_closed && self.spans.summands(root, goal, limits)?.is_none() {
                 return Ok(Outcome::Impossible("no sum over GF(2) of the grammar's terms meets the constraints"));
@@ -138,8 +140,8 @@ impl<const W: usize> Search<W> {
             known: &self.known,
             hints: &self.hints,
             memo: &mut self.memo,
-            width: 3 + 3 * self.round as usize,
-            most_goals: 8 * effort.isqrt(),
+            width: 3 * self.round as usize,
+            most_goals: 16 * effort.isqrt(),
         };
         let (found, is_exhaustive) = (descent.solve(root, goal, 0)?, descent.is_exhaustive(root));
         Ok(match found.into_iter().chain(sum).min_by_key(|circuit| cx.terms.size(circuit.term)) {

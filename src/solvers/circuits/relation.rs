@@ -4,7 +4,7 @@ use super::gate::{Gate, as_inputs, tables_of};
 use super::table::Table;
 use crate::eval::{Domain, Layout, Pool, Program, set_rows, unroll};
 use crate::limits::{Limits, Stop};
-use crate::term::{Grammar, Has, Op, Problem, Rule, Sort, TermId, Terms};
+use crate::term::{Grammar, Has, Op, Problem, Rule, Sort, TermId, TermMap, Terms};
 
 /// The rows of one clause's variables.
 pub const MOST_CLAUSE_BITS: u32 = 16;
@@ -12,8 +12,9 @@ pub const MOST_CLAUSE_BITS: u32 = 16;
 /// The circuits that one output may be assembled from.
 const MOST_OUTPUT_BITS: usize = 8;
 
-/// The largest subterms of the specification that serve as hints.
+/// How many of the specification's largest subterms serve as hints, alone and with their operands.
 const MOST_HINTS: usize = 64;
+const MOST_PAIRS: usize = 512;
 
 /// The one rule that packs Boolean circuits into an output of another sort, such as a weighted sum of bits.
 pub fn packing_rule<'g>(terms: &Terms, grammar: &'g Grammar) -> Option<&'g Rule> {
@@ -84,11 +85,31 @@ fn forbid<const W: usize>(
     Ok(true)
 }
 
-/// The tables of those subterms of the clauses that are functions of the first call's arguments.
-pub fn hints<const W: usize>(terms: &Terms, problem: &Problem) -> Vec<Table<W>> {
-    let Some(&call) = terms.calls(&problem.clauses).first() else { return Vec::new() };
-    let mut parts = terms.postorder(&problem.clauses);
-    parts.retain(|&part| terms.sort(part) == Sort::Bool && !terms.has(part, Has::Call) && terms.depth(part) > 1);
-    let parts = &parts[parts.len().saturating_sub(MOST_HINTS)..];
-    tables_of(terms, parts, &as_inputs(terms.arguments(call))).into_iter().flatten().collect()
+/// What the specification's own circuit suggests.
+#[derive(Default)]
+pub struct Hints<const W: usize> {
+    pub parts: Vec<Table<W>>,
+    /// The operands of its binary gates.
+    pub pairs: Vec<[Table<W>; 2]>,
+}
+
+impl<const W: usize> Hints<W> {
+    /// From those subterms of the clauses that are functions of the first call's arguments.
+    pub fn of(terms: &Terms, problem: &Problem) -> Hints<W> {
+        let Some(&call) = terms.calls(&problem.clauses).first() else { return Hints::default() };
+        let mut parts = terms.postorder(&problem.clauses);
+        parts.retain(|&part| terms.sort(part) == Sort::Bool && !terms.has(part, Has::Call));
+        parts.drain(..parts.len().saturating_sub(MOST_PAIRS));
+        let tables = tables_of(terms, &parts, &as_inputs(terms.arguments(call)));
+        let known: TermMap<Table<W>> = parts.iter().zip(tables).filter_map(|(&part, own)| Some((part, own?))).collect();
+        parts.retain(|&part| known.contains_key(&part) && terms.depth(part) > 1);
+        let pair = |&part: &TermId| match terms.arguments(part) {
+            [first, second] => Some([*known.get(first)?, *known.get(second)?]),
+            _ => None,
+        };
+        Hints {
+            pairs: parts.iter().filter_map(pair).collect(),
+            parts: parts.iter().rev().take(MOST_HINTS).map(|part| known[part]).collect(),
+        }
+    }
 }

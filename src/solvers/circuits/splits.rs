@@ -18,6 +18,19 @@ pub struct Split<const W: usize> {
     /// The goal of the first operand. The others get what it leaves.
     pub first: Goal<W>,
     pub others_ignore: Inputs,
+    /// The second operand, if it is not left open.
+    pub second: Option<Table<W>>,
+}
+
+/// The splits that copy a gate of the specification, from among `pairs` of operands, with negations moved as needed.
+pub fn copied<const W: usize>(gate: &Gate<W>, goal: Goal<W>, pairs: &[[Table<W>; 2]]) -> Vec<(f64, Split<W>)> {
+    let variants = pairs.iter().flat_map(|&[a, b]| [[a, b], [!a, b], [a, !b], [!a, !b]]);
+    let is_proper = |pair: &[Table<W>; 2]| pair.iter().all(|&operand| !goal.admits(operand) && !goal.admits(!operand));
+    let fitting =
+        variants.filter(|pair| gate.arity() == 2 && goal.admits(gate.apply(|at| pair[at])) && is_proper(pair));
+    fitting
+        .map(|[first, second]| (0.0, Split { first: Goal::exactly(first), others_ignore: 0, second: Some(second) }))
+        .collect()
 }
 
 enum Kind<const W: usize> {
@@ -92,7 +105,7 @@ impl<'a, const W: usize> Splitter<'a, W> {
             partitions.sort_by(|a, b| a.0.total_cmp(&b.0));
             for (cost, own, others) in partitions.into_iter().take(4 * most) {
                 let firsts = self.apart(own, others).into_iter().flat_map(|first| self.polarities(first));
-                splits.extend(firsts.map(|first| (cost, Split { first, others_ignore: own })));
+                splits.extend(firsts.map(|first| (cost, Split { first, others_ignore: own, second: None })));
                 if splits.len() >= most {
                     return splits;
                 }
@@ -157,7 +170,7 @@ impl<'a, const W: usize> Splitter<'a, W> {
         };
         let mut splits: Vec<(f64, Split<W>)> = Vec::new();
         for first in firsts {
-            let split = Split { first, others_ignore: 0 };
+            let split = Split { first, others_ignore: 0, second: None };
             if splits.iter().all(|&(_, seen)| seen != split) {
                 splits.extend(self.weak_cost(first).map(|cost| (cost, split)));
             }
