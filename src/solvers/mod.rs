@@ -7,6 +7,7 @@ mod examples;
 pub mod external;
 mod invariants;
 mod job;
+mod templates;
 pub mod llm;
 mod spacer;
 
@@ -33,6 +34,7 @@ pub const BUILT_IN: &[Descriptor] = &[
     bottom_up::BOTTOM_UP,
     astar::ASTAR,
     circuits::CIRCUITS,
+    templates::TEMPLATES,
     spacer::SPACER,
     spacer::SPACER_GUIDED,
     invariants::INVARIANTS,
