@@ -72,6 +72,10 @@ impl Leaves {
         self.barren_rounds > 3
     }
 
+    pub fn fits(&self) -> Vec<&[u64]> {
+        self.all.iter().map(|leaf| &leaf.fit[..]).collect()
+    }
+
     pub fn covers_all(&self) -> bool {
         !self.support.is_empty() && !self.support.contains(&0)
     }

@@ -4,11 +4,12 @@
 //! some rows, and joins them with a decision tree. A specification that fixes the output for each input is served the
 //! same way: its rows are sampled, or come from counterexamples.
 
-mod conditions;
+mod conditional;
 mod idioms;
 mod impossible;
 mod leaves;
 mod source;
+mod splitter;
 mod straight;
 mod table;
 
@@ -23,9 +24,10 @@ use crate::search::{Finding, Solver, Task, rewrite};
 use crate::smt::Programs;
 use crate::term::{Has, Sort, TermId, Terms};
 use crate::verify::Context;
-use conditions::{Conditional, Splitter};
+use conditional::Conditional;
 use leaves::Leaves;
 use source::{Review, Source};
+use splitter::Splitter;
 use straight::Straight;
 use table::Table;
 
@@ -105,7 +107,7 @@ impl Search {
         let table = Table::new(cx.terms, &mut pool, &source);
         let conditional = Conditional::find(cx.terms, &grammar).filter(|_| table.sort != Sort::Bool);
         let start = conditional.as_ref().map_or(0, |conditional| conditional.nonterminal);
-        let plain = conditions::without_conditionals(cx.terms, grammar, start, table.sort == Sort::Bool);
+        let plain = conditional::without_conditionals(cx.terms, grammar, start, table.sort == Sort::Bool);
         let languages = idioms::languages(cx.terms, plain, start, source.examples());
         let cases = conditional.map(|conditional| {
             (Leaves::new(languages[0].clone()), Splitter::new(cx.terms, conditional, &languages[0]))
@@ -123,7 +125,7 @@ impl Search {
         self.table = Table::new(terms, &mut self.pool, &self.source);
         if let Some((leaves, splitter)) = &mut self.cases {
             leaves.measure_again(terms, &mut self.pool, &self.table);
-            splitter.forget_best();
+            splitter.take_in(self.table.rows() - 1);
         }
     }
 
@@ -148,12 +150,13 @@ impl Search {
                 .filter(|best| next.is_none() && is_stuck || straight_work + case_work >= patience(table, best.leaves))
             {
                 self.candidate = Some(best.term);
-            } else if let Some(next) = next.filter(|_| is_stuck || straight_work <= case_work) {
+            } else if let Some(next) = next.filter(|_| is_stuck || straight_work <= leaves.work() + splitter.work() / 4)
+            {
                 if let Some(found) = next.advance(space, table)? {
                     self.candidate = found.is_complete.then_some(found.term);
                     leaves.offer(space, table, found.term);
                 }
-            } else if splitter.can_advance(leaves) && (leaves.is_exhausted() || splitter.work() <= leaves.work()) {
+            } else if splitter.can_advance(leaves) && (leaves.is_exhausted() || splitter.work() <= 2 * leaves.work()) {
                 splitter.advance(space, table, leaves)?;
             } else if is_stuck {
                 return Ok(None);
@@ -168,7 +171,7 @@ impl Search {
 /// The work to spend on finding something better than a tree with so many leaves. A tree that has a leaf for every
 /// few rows only repeats the examples.
 fn patience(table: &Table, leaves: usize) -> u64 {
-    let milliseconds = 40.0 * leaves as f64 / table.rows() as f64 + leaves.saturating_sub(4) as f64 / 4.0;
+    let milliseconds = 40.0 * leaves as f64 / table.rows() as f64 + leaves.clamp(4, 60) as f64 / 4.0 - 1.0;
     // Strings fit by accident far more easily than numbers do, and take longer to search.
     let milliseconds = if table.sort == Sort::String { 20.0 + 10.0 * milliseconds } else { milliseconds };
     if leaves == 1 { 0 } else { (milliseconds.min(400.0) * MILLISECOND as f64) as u64 }
