@@ -74,7 +74,9 @@ fn forms<'a>(text: &'a str, head: &str) -> Vec<Form<'a>> {
 }
 
 fn defined_name(form: &str) -> Option<&str> {
-    let rest = form.split_once(char::is_whitespace)?.1.trim_start();
+    // Prose that only mentions the keyword has punctuation after it.
+    let rest = form.strip_prefix('(')?.trim_start_matches(|c: char| c.is_ascii_alphabetic() || c == '-');
+    let rest = rest.strip_prefix(char::is_whitespace)?.trim_start();
     match rest.strip_prefix('|') {
         Some(quoted) => quoted.split('|').next(),
         None => rest.split(|c: char| c.is_whitespace() || c == '(' || c == ')').find(|name| !name.is_empty()),
