@@ -79,9 +79,12 @@ pub struct Lease {
 
 impl Lease {
     /// Sets the share to `bytes`, unless that would pass the limit.
+    ///
+    /// The last eighth is kept for small shares, so that one suspended enumerator cannot starve the other solvers.
     pub fn resize(&mut self, bytes: usize) -> Result<(), Stop> {
         let total = (self.meter.used() - self.bytes).saturating_add(bytes);
-        if bytes > self.bytes && total > self.meter.limit {
+        let kept = if bytes > self.meter.limit / 8 { self.meter.limit / 8 } else { 0 };
+        if bytes > self.bytes && total > self.meter.limit - kept {
             return Err(Stop::Memory);
         }
         self.meter.used.store(total, Relaxed);
@@ -173,10 +176,11 @@ mod tests {
         let meter = Meter::new(100);
         let (mut first, mut second) = (meter.lease(), meter.lease());
         assert_eq!(first.resize(70), Ok(()));
-        assert_eq!(second.resize(40), Err(Stop::Memory));
+        assert_eq!(second.resize(20), Err(Stop::Memory));
+        assert_eq!((first.resize(88), second.resize(12)), (Ok(()), Ok(())));
         drop(first);
-        assert_eq!(second.resize(100), Ok(()));
-        assert_eq!(meter.used(), 100);
+        assert_eq!(second.resize(88), Ok(()));
+        assert_eq!(meter.used(), 88);
     }
 
     #[test]

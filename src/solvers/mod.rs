@@ -7,9 +7,9 @@ mod examples;
 pub mod external;
 mod invariants;
 mod job;
-mod templates;
 pub mod llm;
 mod spacer;
+mod templates;
 
 pub use crate::search::Finding;
 pub use job::Job;

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use rustc_hash::FxHashMap;
 
-use crate::limits::{Limits, Stop};
+use crate::limits::{Lease, Limits, Stop};
 use crate::smt::{ArenaToken, Question, Reply, Smt};
 use crate::term::{FunctionId, TermId, TermSet, Terms};
 
@@ -12,6 +12,8 @@ use crate::term::{FunctionId, TermId, TermSet, Terms};
 #[derive(Debug, Default)]
 pub struct Knowledge {
     arena: ArenaToken,
+    /// The arena's share of the memory limit.
+    lease: Option<Lease>,
     /// Formulas that the gate has proved. Nothing else may add to them.
     pub(super) valid: TermSet,
     /// For the predicates of a Horn task, the search for lemmas that its solvers share. `search` defines the type.
@@ -37,8 +39,14 @@ impl<'a> Context<'a> {
         Context { terms: self.terms, knowledge: self.knowledge, smt: self.smt, limits }
     }
 
+    /// Every loop that makes terms without bound passes through the gate or the SMT solver, so they are counted there.
+    pub(super) fn charge_terms(&mut self) -> Result<(), Stop> {
+        self.knowledge.lease.get_or_insert_with(|| self.limits.meter().lease()).resize(self.terms.bytes())
+    }
+
     /// After a [`Stop`], asking the very same question continues where the child left off.
     pub fn ask(&mut self, question: Question) -> Result<Reply, Stop> {
+        self.charge_terms()?;
         self.smt.ask(self.terms, question, &self.limits)
     }
 

@@ -70,6 +70,7 @@ pub fn check_formulas(cx: &mut Context, formulas: &[TermId]) -> Result<Validity,
     if open.is_empty() {
         return Ok(Validity::Valid);
     }
+    cx.charge_terms()?;
     if let Some(counterexample) = evaluate(cx, &mut open)? {
         return Ok(Validity::Refuted(counterexample));
     }

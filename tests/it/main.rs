@@ -17,7 +17,7 @@ mod selection_commands;
 mod smt;
 mod state;
 mod support;
-mod templates;
 mod syntax;
 mod syntax_random;
 mod syntax_replies;
+mod templates;

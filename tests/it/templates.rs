@@ -5,7 +5,8 @@ use cyanea::{Outcome, Reason, Response};
 use crate::support::solve;
 
 /// Integer terms with no literal but 0 and 1.
-const UNARY: &str = "((I Int) (B Bool)) ((I Int (x y 0 1 (+ I I) (- I I) (ite B I I))) (B Bool ((not B) (and B B) (< I I))))";
+const UNARY: &str =
+    "((I Int) (B Bool)) ((I Int (x y 0 1 (+ I I) (- I I) (ite B I I))) (B Bool ((not B) (and B B) (< I I))))";
 
 fn respond(logic: &str, commands: &str) -> Response {
     solve(&[("solvers", "templates")], &format!("(set-logic {logic}) {commands} (check-synth)"))
@@ -99,7 +100,8 @@ fn finds_a_lexicographic_rank_and_its_invariant() {
 
 #[test]
 fn a_cycle_proves_that_there_is_no_rank() {
-    let response = respond("LIA", &ranking("", "(and (> (+ x y) 500) (ite (= x (+ y 777)) (= u x) (= u (- x 1))) (= v y))"));
+    let response =
+        respond("LIA", &ranking("", "(and (> (+ x y) 500) (ite (= x (+ y 777)) (= u x) (= u (- x 1))) (= v y))"));
     assert_eq!((response.outcome, response.reason), (Outcome::Infeasible, Reason::NoFunction));
     let swap = respond("LIA", &ranking("", "(and (> x 900) (> y 900) (distinct x y) (= u y) (= v x))"));
     assert_eq!((swap.outcome, swap.reason), (Outcome::Infeasible, Reason::NoFunction));
