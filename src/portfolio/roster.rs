@@ -9,7 +9,7 @@ use super::models::{Examples, Keeping, Service, solver_names};
 use crate::error::{Error, ErrorKind};
 use crate::select::Arm;
 use crate::smt::Programs;
-use crate::solvers::{BUILT_IN, Descriptor, Job};
+use crate::solvers::{BUILT_IN, CHILDREN, Descriptor, Job};
 use crate::sys::child::Program;
 
 pub(super) struct Roster {
@@ -38,7 +38,7 @@ impl Roster {
         let mut members: Vec<Member> = Vec::new();
         let mut add = |arm, engine| members.push(Member { arm, engine });
         for solver in BUILT_IN {
-            add(Arm::native(solver.name), Engine::BuiltIn(solver));
+            add(Arm { is_child: CHILDREN.contains(&solver.name), ..Arm::native(solver.name) }, Engine::BuiltIn(solver));
         }
         for (name, words) in config.commands.iter().filter(|(name, _)| config.chooses(name)) {
             let program = named_program(words[0].as_ref(), &format!("command.{name}"))?;

@@ -19,22 +19,24 @@ pub struct Arm {
     /// Whether a later step goes on where the last one stopped. If not, each step is a fresh start.
     pub resumes: bool,
     pub spending: Spending,
+    /// Whether it must start a process, so that a very short step is wasted on it.
+    pub is_child: bool,
 }
 
 impl Arm {
     /// A free solver that keeps its search between steps.
     pub fn native(name: &str) -> Self {
-        Self { name: name.to_owned(), resumes: true, spending: Spending::Free }
+        Self { name: name.to_owned(), resumes: true, spending: Spending::Free, is_child: false }
     }
 
-    /// A free solver that starts afresh at each step, such as a child process.
+    /// A free solver that starts a child process afresh at each step.
     pub fn child(name: &str) -> Self {
-        Self { resumes: false, ..Self::native(name) }
+        Self { resumes: false, is_child: true, ..Self::native(name) }
     }
 
     /// A solver of the host's, which starts afresh at each step.
     pub fn host(name: &str) -> Self {
-        Self { spending: Spending::Unknown, ..Self::child(name) }
+        Self { spending: Spending::Unknown, resumes: false, ..Self::native(name) }
     }
 
     /// A model with one prompt style, named `MODEL-p1` to `MODEL-p6`. A later step goes on with its conversation.

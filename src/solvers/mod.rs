@@ -42,3 +42,6 @@ pub const BUILT_IN: &[Descriptor] = &[
     external::CVC5,
     external::CVC5_FAST,
 ];
+
+/// The solvers that can do nothing until a child process of their own has started.
+pub const CHILDREN: &[&str] = &[spacer::SPACER.name, external::CVC5.name, external::CVC5_FAST.name];

@@ -220,6 +220,14 @@ fn a_specialist_goes_ahead_of_generalists() {
 }
 
 #[test]
+fn a_child_is_not_started_for_a_moment_or_ahead_of_a_quick_native_solver() {
+    let mut host = Host::new(vec![Arm { is_child: true, ..Arm::native("child") }, Arm::native("a"), Arm::native("b")]);
+    let steps = host.plan(&host.record(&[1.0]));
+    assert!(steps.iter().find(|step| step.arm == 0).unwrap().seconds >= 0.01);
+    assert!(host.repeat(1, &[NEVER, NEVER, answers(0.003)]) < 0.01);
+}
+
+#[test]
 fn a_favourite_does_not_take_the_budget_before_the_others_have_had_a_turn() {
     let mut host = Host::new(["favourite", "b", "c"].map(Arm::native).to_vec());
     host.repeat(100, &[answers(60.0), NEVER, NEVER]);

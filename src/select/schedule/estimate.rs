@@ -87,9 +87,9 @@ const HARDNESS: f32 = 0.15;
 
 /// About how long a solver takes before it can answer at all: a model's first reply, or a child's start.
 pub(super) fn start_time(grid: &Grid, arm: &Arm) -> f32 {
-    let seconds = match (arm.spending, arm.resumes) {
+    let seconds = match (arm.spending, arm.is_child) {
         (Spending::Tokens, _) => 3.0,
-        (Spending::Free, false) => 0.01,
+        (_, true) => 0.01,
         _ => 0.0,
     };
     // Whoever sets a tight limit expects the solvers to suit it.
