@@ -106,3 +106,15 @@ fn a_cycle_proves_that_there_is_no_rank() {
     let swap = respond("LIA", &ranking("", "(and (> x 900) (> y 900) (distinct x y) (= u y) (= v x))"));
     assert_eq!((swap.outcome, swap.reason), (Outcome::Infeasible, Reason::NoFunction));
 }
+
+#[test]
+fn a_grammar_of_sums_is_decided() {
+    let problem = |total: &str| {
+        let function = |name: &str| format!("(synth-fun {name} ((x Int) (y Int)) Int ((S Int)) ((S Int (x y (+ S S)))))");
+        let constraint = format!("(constraint (= (+ (f x y) (g y x) (f y x)) {total}))");
+        format!("{} {} (declare-var x Int) (declare-var y Int) {constraint}", function("f"), function("g"))
+    };
+    assert_eq!(bodies("LIA", &problem("(+ (* 9 x) (* 4 y))")).len(), 2);
+    let response = respond("LIA", &problem("(+ (* 9 x) (* 4 y) 1)"));
+    assert_eq!((response.outcome, response.reason), (Outcome::Infeasible, Reason::NothingInGrammar));
+}

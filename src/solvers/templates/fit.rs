@@ -56,7 +56,7 @@ impl Fit {
         let (lowered, asserted) = (sketch.lowered(terms), vec![terms.and(&sketch.bounds)]);
         let turn = if sketch.is_combinatorial(terms) { COMBINATORIAL_TURN } else { ARITHMETIC_TURN };
         Fit {
-            climber: Climber::new(terms, &sketch, limits),
+            climber: Climber::new(terms, &sketch, limits).and_then(|climber| climber.require(terms, asserted[0])),
             is_climbing: true,
             turn,
             spent: Duration::ZERO,

@@ -37,13 +37,22 @@ pub enum Junction {
     Linear(Op, usize),
 }
 
+/// What the unknowns of a template may be.
+#[derive(Clone, Copy, Debug)]
+pub struct Ranges {
+    /// The largest magnitudes, if they are bounded.
+    pub coefficient: Option<i64>,
+    pub constant: Option<i64>,
+    /// Whether the grammar can only add parameters, so that no coefficient is negative and some are not zero.
+    pub only_adds: bool,
+}
+
 pub struct Builder<'a> {
     pub terms: &'a mut Terms,
     pub sketch: &'a mut Sketch,
     pub parameters: &'a [TermId],
     pub conditions: &'a Conditions,
-    /// The largest coefficient and the largest constant of a number, if they are bounded.
-    pub largest: Option<(i64, i64)>,
+    pub ranges: Ranges,
     /// Whether an argument may hold unknowns, so that a product with a coefficient would not be linear.
     pub is_nested: bool,
 }
@@ -52,6 +61,9 @@ impl Builder<'_> {
     /// The body, unless the form makes no sense for this function.
     pub fn value(&mut self, form: Form, sort: Sort) -> Option<TermId> {
         let first = self.affine(sort);
+        if self.ranges.only_adds {
+            self.exclude_zero(first);
+        }
         match form {
             Form::Affine => Some(first),
             Form::Hinges(tier) | Form::Gated(tier) if sort.is_number() => {
@@ -153,25 +165,35 @@ impl Builder<'_> {
     }
 
     fn multiple(&mut self, term: TermId) -> TermId {
-        let sort = self.terms.sort(term);
-        let coefficient = match self.largest {
-            Some((most, _)) if self.is_nested || (most == 1 && !sort.is_number()) => {
-                let options = [self.zero(sort), term, self.terms.apply(Ring::of(sort).neg, &[term])];
-                return self.sketch.choice(self.terms, &options);
-            }
-            Some((most, _)) => self.sketch.between(self.terms, sort, -most, most),
-            None => self.sketch.unknown(self.terms, sort),
-        };
+        let (sort, most) = (self.terms.sort(term), self.ranges.coefficient);
+        if most.is_some_and(|most| self.is_nested || (most == 1 && !sort.is_number())) {
+            let options = [self.zero(sort), term, self.terms.apply(Ring::of(sort).neg, &[term])];
+            return self.sketch.choice(self.terms, &options[..if self.ranges.only_adds { 2 } else { 3 }]);
+        }
+        let coefficient = self.number(sort, most);
         self.terms.apply(Ring::of(sort).mul, &[coefficient, term])
     }
 
     fn constant(&mut self, sort: Sort) -> TermId {
-        match self.largest {
-            Some((_, most)) if sort.is_number() || most == 0 && Ring::exists(sort) => {
-                self.sketch.between(self.terms, sort, -most, most)
-            }
-            _ => self.sketch.unknown(self.terms, sort),
+        let is_bounded = |&most: &i64| sort.is_number() || (most == 0 && Ring::exists(sort));
+        self.number(sort, self.ranges.constant.filter(is_bounded))
+    }
+
+    fn number(&mut self, sort: Sort, most: Option<i64>) -> TermId {
+        match most {
+            Some(most) => self.sketch.between(self.terms, sort, if self.ranges.only_adds { 0 } else { -most }, most),
+            None => self.sketch.unknown(self.terms, sort),
         }
+    }
+
+    /// Requires `sum` to be positive where each parameter is 1, as any sum of parameters is.
+    fn exclude_zero(&mut self, sum: TermId) {
+        let sort = self.terms.sort(sum);
+        let parameters: Vec<TermId> =
+            self.parameters.iter().copied().filter(|&own| self.terms.sort(own) == sort).collect();
+        let one = sum::literal(self.terms, sort, &sum::number(1));
+        let total = self.terms.substitute(sum, &parameters, &vec![one; parameters.len()]);
+        self.sketch.bounds.push(self.terms.apply(Op::Ge, &[total, one]));
     }
 
     fn zero(&mut self, sort: Sort) -> TermId {

@@ -2,9 +2,9 @@
 
 use super::conditions::Conditions;
 use super::conditions::Tier::{Derived, Generic, Stated};
-use super::forms::Builder;
 use super::forms::Form::{self, *};
 use super::forms::Junction::{self, Linear, Picked};
+use super::forms::{Builder, Ranges};
 use super::paths::Path;
 use super::sketch::Sketch;
 use super::unrolling::{self, Recursion, Unrolling};
@@ -132,8 +132,7 @@ impl Ladder {
 
     pub fn sketch(&self, terms: &mut Terms, task: &Task, recipe: Recipe) -> Option<Sketch> {
         let mut sketch = Sketch::default();
-        sketch.literals = self.numbers.clone();
-        sketch.covers_grammars = matches!(recipe, Recipe::Unrolled(_));
+        (sketch.literals, sketch.covers_grammars) = (self.numbers.clone(), true);
         for (at, &function) in task.problem.functions.iter().enumerate() {
             let (grammar, function) = (&self.grammars[at], terms[function].clone());
             let is_bounded = unrolling::is_bounded(terms, grammar);
@@ -142,12 +141,14 @@ impl Ladder {
             let body = match recipe {
                 Recipe::Unrolled(recursion) => Unrolling::body(terms, &mut sketch, grammar, recursion)?,
                 Recipe::Template(form, junction, largest) => {
+                    sketch.covers_grammars &= form == Some(Affine) && largest == ANY && is_additive(terms, grammar);
+                    let ranges = self.ranges(terms, grammar, largest);
                     let mut builder = Builder {
-                        largest: (largest != ANY).then(|| (largest, self.largest_constant(terms, grammar, largest))),
                         terms,
                         sketch: &mut sketch,
                         parameters: &function.parameters,
                         conditions: &self.conditions[at],
+                        ranges,
                         is_nested: task.shape.nested_calls,
                     };
                     match function.sort {
@@ -162,12 +163,31 @@ impl Ladder {
         Some(sketch)
     }
 
-    fn largest_constant(&self, terms: &Terms, grammar: &Grammar, largest_coefficient: i64) -> i64 {
+    fn ranges(&self, terms: &mut Terms, grammar: &Grammar, largest: i64) -> Ranges {
         let is_constant = |&part: &TermId| !terms.has(part, Has::Variable) && !terms.has(part, Has::Hole);
         let templates: Vec<TermId> = grammar.rules().map(|rule| rule.template).collect();
         let has_constants =
             unrolling::has_constants(terms, grammar) || terms.postorder(&templates).iter().any(is_constant);
-        let largest = self.numbers.iter().map(|number| number.saturating_abs().min(1 << 40)).max().unwrap_or(0);
-        i64::from(has_constants) * (largest_coefficient.min(4) * (largest + 1) + 2)
+        let is_additive = is_additive(terms, grammar);
+        let literal = self.numbers.iter().map(|number| number.saturating_abs().min(1 << 40)).max().unwrap_or(0);
+        let coefficient = (largest != ANY).then_some(largest);
+        let constant = coefficient.map(|coefficient| coefficient.min(4) * (literal + 1) + 2);
+        let subtracts = has_operator(terms, grammar.rules(), |op| matches!(op, Op::Sub | Op::Neg));
+        Ranges {
+            coefficient,
+            constant: if has_constants || !is_additive { constant } else { Some(0) },
+            only_adds: is_additive && !has_constants && !subtracts && grammar.nonterminals[0].sort.is_number(),
+        }
     }
+}
+
+/// Whether a normalised grammar has nothing but sums and differences of parameters and literals.
+fn is_additive(terms: &Terms, grammar: &Grammar) -> bool {
+    let (sort, templates) = (grammar.nonterminals[0].sort, Vec::from_iter(grammar.rules().map(|rule| rule.template)));
+    let ring = Ring::of(sort);
+    let is_linear = |part: TermId| match terms.op(part) {
+        Op::Variable(_) | Op::Constant(_) | Op::Hole(..) => true,
+        op => [ring.add, ring.sub, ring.neg].contains(&op),
+    };
+    Ring::exists(sort) && terms.postorder(&templates).into_iter().all(is_linear)
 }
