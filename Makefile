@@ -22,7 +22,8 @@ endif
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 SONAME := libcyanea.so.$(firstword $(subst ., ,$(VERSION)))
 SYSTEM_LIBS := -lpthread -ldl -lm
-CARGO_FLAGS := --locked --profile $(PROFILE) --target-dir $(CARGO_TARGET_DIR) $(if $(filter no,$(HTTP)),--no-default-features)
+CARGO_FLAGS := --locked --profile $(PROFILE) --target-dir $(CARGO_TARGET_DIR)
+CARGO_FLAGS += $(if $(filter no,$(HTTP)),--no-default-features)
 CARGO_OUT := $(CARGO_TARGET_DIR)/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
 OUT := $(CARGO_TARGET_DIR)/c/$(PROFILE)$(if $(filter no,$(HTTP)),-no-http)
 EXAMPLES := $(patsubst c-examples/%.c,$(OUT)/%,$(wildcard c-examples/*.c))

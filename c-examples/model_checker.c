@@ -25,6 +25,7 @@ static const loop LOOPS[] = {
 
 #define PARAMETERS "((x Int) (y Int))"
 #define TEXT_SIZE 65536
+#define MOST_GUESSES 4
 
 /* The checker tries ranking functions in a narrow grammar first, and widens it when that is proved empty. */
 static const char *const RANK_GRAMMARS[] = {"((R Int)) ((R Int (x y (- x y) (- y x))))", ""};
@@ -49,8 +50,9 @@ static size_t format(char *text, const char *pattern, ...) {
 
 /* Writes the checker's guess number `index`. It is empty when there are no more. */
 static size_t guess(const checker *checker, size_t index, char *text) {
-    static const char *const RANKS[] = {"x", "y", "(- y x)", "(- x y)"};
-    if (checker->wants_rank) return index < 4 ? format(text, "(define-fun rank " PARAMETERS " Int %s)", RANKS[index]) : 0;
+    static const char *const RANKS[MOST_GUESSES] = {"x", "y", "(- y x)", "(- x y)"};
+    if (checker->wants_rank)
+        return index < MOST_GUESSES ? format(text, "(define-fun rank " PARAMETERS " Int %s)", RANKS[index]) : 0;
     /* The property is often inductive as it stands. */
     return index == 0 ? format(text, "(define-fun inv " PARAMETERS " Bool %s)", checker->loop->safe) : 0;
 }
@@ -63,7 +65,8 @@ static int32_t templates(void *context, const cyanea_query *query, double second
     (void)cost;
     for (size_t index = 0; (length = guess(checker, index, text)); index++) {
         cyanea_verdict *verdict;
-        if (cyanea_verify(checker->selector, query, text, length, seconds, cancel, &verdict, NULL)) break;
+        if (cyanea_verify(checker->selector, query, text, length, seconds / MOST_GUESSES, cancel, &verdict, NULL))
+            break;
         int32_t status = cyanea_verdict_status(verdict);
         cyanea_verdict_free(verdict);
         if (status == CYANEA_VERDICT_UNKNOWN) return CYANEA_OUT_OF_TIME;
@@ -112,7 +115,8 @@ static void show(const char *claim, const cyanea_result *result) {
         printf("  %s %s  [%s]\n", claim, cyanea_result_function_body(result, 0), cyanea_result_solver(result));
     } else if (cyanea_result_path_length(result)) {
         printf("  unsafe:");
-        for (size_t i = 0; i < cyanea_result_path_length(result); i++) printf(" %s", cyanea_result_path_fact(result, i));
+        for (size_t i = 0; i < cyanea_result_path_length(result); i++)
+            printf(" %s", cyanea_result_path_fact(result, i));
         printf("  [%s]\n", cyanea_result_solver(result));
     } else {
         printf("  undecided: %s\n", cyanea_result_detail(result));

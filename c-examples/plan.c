@@ -4,12 +4,11 @@
 #include <string.h>
 #include <time.h>
 
-static const char PROBLEM[] =
-    "(set-logic LIA)"
-    "(synth-fun larger ((x Int) (y Int)) Int)"
-    "(declare-var x Int) (declare-var y Int)"
-    "(constraint (and (>= (larger x y) x) (>= (larger x y) y)))"
-    "(constraint (or (= (larger x y) x) (= (larger x y) y)))";
+static const char PROBLEM[] = "(set-logic LIA)"
+                              "(synth-fun larger ((x Int) (y Int)) Int)"
+                              "(declare-var x Int) (declare-var y Int)"
+                              "(constraint (and (>= (larger x y) x) (>= (larger x y) y)))"
+                              "(constraint (or (= (larger x y) x) (= (larger x y) y)))";
 
 /* The host's own solver always guesses the first parameter, and lets the library check that. */
 static int32_t run_guess(cyanea_selector *selector, const cyanea_query *query, cyanea_plan *plan, size_t step) {
@@ -19,7 +18,9 @@ static int32_t run_guess(cyanea_selector *selector, const cyanea_query *query, c
     cyanea_error *error;
     cyanea_verdict *verdict;
     must(cyanea_verify(selector, query, guess, strlen(guess), seconds, NULL, &verdict, &error), &error);
-    int32_t outcome = cyanea_verdict_status(verdict) == CYANEA_VERDICT_VALID ? CYANEA_SOLVED : CYANEA_GAVE_UP;
+    int32_t outcome = CYANEA_GAVE_UP;
+    if (cyanea_verdict_status(verdict) == CYANEA_VERDICT_VALID) outcome = CYANEA_SOLVED;
+    if (cyanea_verdict_status(verdict) == CYANEA_VERDICT_UNKNOWN) outcome = CYANEA_OUT_OF_TIME;
     puts(outcome == CYANEA_SOLVED ? guess : cyanea_verdict_detail(verdict));
     must(cyanea_plan_report(plan, step, outcome, (double)(clock() - start) / CLOCKS_PER_SEC, 0, &error), &error);
     cyanea_verdict_free(verdict);

@@ -195,8 +195,7 @@ private:
             return static_cast<int32_t>(reply.outcome);
         } catch (const std::exception &cause) {
             cyanea_reply_set(out, cause.what(), std::char_traits<char>::length(cause.what()), 0, nullptr);
-        } catch (...) {
-        }
+        } catch (...) {}
         return CYANEA_GAVE_UP;
     }
     static int32_t run_model(void *context, const char *messages, int64_t max_output, double seconds,
@@ -208,8 +207,7 @@ private:
             return static_cast<int32_t>(made.status);
         } catch (const std::exception &cause) {
             cyanea_completion_set(out, cause.what(), std::char_traits<char>::length(cause.what()), 0, 0, nullptr);
-        } catch (...) {
-        }
+        } catch (...) {}
         return CYANEA_MODEL_UNAVAILABLE;
     }
     static void run_log(void *context, int32_t level, const char *message) noexcept {
@@ -236,7 +234,8 @@ struct Plan : detail::Handle<cyanea_plan, cyanea_plan_free> {
 
 struct Selector : detail::Handle<cyanea_selector, cyanea_selector_free> {
     Selector() : Selector(Config()) {}
-    explicit Selector(const Config &config) : Handle(detail::make<cyanea_selector>(cyanea_selector_new, config.get())) {}
+    explicit Selector(const Config &config)
+        : Handle(detail::make<cyanea_selector>(cyanea_selector_new, config.get())) {}
     Result solve(const Query &query, double seconds = by_default, double cost = by_default,
                  const Cancel *cancel = nullptr) {
         return Result(detail::make<cyanea_result>(cyanea_solve, get(), query.get(), seconds, cost,
@@ -247,17 +246,22 @@ struct Selector : detail::Handle<cyanea_selector, cyanea_selector_free> {
     }
     Verdict verify(const Query &query, const std::string &candidate, double seconds = by_default,
                    const Cancel *cancel = nullptr) {
-        return Verdict(detail::make<cyanea_verdict>(cyanea_verify, get(), query.get(), candidate.data(), candidate.size(),
-                                                    seconds, cancel ? cancel->get() : nullptr));
+        return Verdict(detail::make<cyanea_verdict>(cyanea_verify, get(), query.get(), candidate.data(),
+                                                    candidate.size(), seconds, cancel ? cancel->get() : nullptr));
     }
     size_t history_length() const noexcept { return cyanea_selector_history_length(get()); }
     std::vector<uint8_t> save() const {
-        const detail::Handle<cyanea_bytes, cyanea_bytes_free> bytes(detail::make<cyanea_bytes>(cyanea_selector_save, get()));
+        const detail::Handle<cyanea_bytes, cyanea_bytes_free> bytes(
+            detail::make<cyanea_bytes>(cyanea_selector_save, get()));
         const uint8_t *data = cyanea_bytes_data(bytes.get());
         return std::vector<uint8_t>(data, data + cyanea_bytes_length(bytes.get()));
     }
-    void load(const std::vector<uint8_t> &state) { detail::call(cyanea_selector_load, get(), state.data(), state.size()); }
-    void merge(const std::vector<uint8_t> &state) { detail::call(cyanea_selector_merge, get(), state.data(), state.size()); }
+    void load(const std::vector<uint8_t> &state) {
+        detail::call(cyanea_selector_load, get(), state.data(), state.size());
+    }
+    void merge(const std::vector<uint8_t> &state) {
+        detail::call(cyanea_selector_merge, get(), state.data(), state.size());
+    }
 };
 
 inline const char *version() noexcept { return cyanea_version(); }

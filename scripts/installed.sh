@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Sourced after setup.sh. It installs cyanea into a temporary prefix, outside the checkout, and builds the bindings there.
+# Sourced after setup.sh. It installs cyanea into a temporary prefix, beside copies of the bindings and examples.
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -50,7 +50,8 @@ static double time_call(const char *feature, file problem) {
     if (IS("plan")) OK(cyanea_plan_new(selector, query, 10, -1, &plan, NULL));
     if (IS("solve")) CHECK(outcome_of(solve(selector, problem.bytes, 10, NULL)) == CYANEA_SOLVED);
     if (IS("verify"))
-        OK(cyanea_verify(selector, query, answer.bytes, answer.length, -1, NULL, &verdict, NULL) || cyanea_verdict_status(verdict));
+        OK(cyanea_verify(selector, query, answer.bytes, answer.length, -1, NULL, &verdict, NULL) ||
+           cyanea_verdict_status(verdict));
     if (IS("load")) OK(cyanea_selector_load(selector, (uint8_t *)state.bytes, state.length, NULL));
     if (IS("merge")) OK(cyanea_selector_merge(selector, (uint8_t *)state.bytes, state.length, NULL));
     if (IS("save")) OK(cyanea_selector_save(selector, &bytes, NULL));

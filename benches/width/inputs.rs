@@ -14,7 +14,8 @@ pub struct Input {
 pub fn examples(count: usize) -> Input {
     let mut random = Rng::with_seed(count as u64);
     let mut problem = "(set-logic BV)\n(synth-fun f ((x (_ BitVec 64))) (_ BitVec 64) ((B (_ BitVec 64)))\n\
-        ((B (_ BitVec 64) (x #x0000000000000001 (bvnot B) (bvand B B) (bvor B B) (bvxor B B) (bvadd B B) (bvlshr B B)))))\n"
+        ((B (_ BitVec 64) (x #x0000000000000001 (bvnot B) (bvand B B) (bvor B B) \
+        (bvxor B B) (bvadd B B) (bvlshr B B)))))\n"
         .to_owned();
     for input in std::iter::repeat_with(|| random.u64(..)).take(count) {
         problem += &format!("(constraint (= (f #x{input:016x}) #x{:016x}))\n", input ^ (input >> 1));
@@ -77,6 +78,6 @@ pub fn table(queries: usize) -> String {
             features[..5].iter().map(|&x| (x < 0.6).then_some(0.01 + 20.0 * x * x)).collect();
         json!({"features": features, "seconds": seconds})
     };
-    json!({"limit": 10.0, "solvers": ["a", "b", "c", "d", "e"], "queries": (0..queries).map(|_| query()).collect::<Vec<_>>()})
-        .to_string()
+    let queries: Vec<_> = (0..queries).map(|_| query()).collect();
+    json!({"limit": 10.0, "solvers": ["a", "b", "c", "d", "e"], "queries": queries}).to_string()
 }

@@ -164,7 +164,7 @@ fn main() {
     for case in cases() {
         print_row(&case, states.entry(case.history).or_insert_with(|| inputs::state(case.history)), c_program);
     }
-    for queries in [50, 500] {
+    for queries in [30, 300] {
         fs::write("table.json", inputs::table(queries)).unwrap();
         println!(
             "| replay | a table of {queries} queries | | | {} | | |",

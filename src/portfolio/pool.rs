@@ -4,6 +4,7 @@ use std::sync::Mutex;
 
 use super::lock;
 use crate::smt::{Programs, Smt};
+use crate::sys::child::Program;
 
 /// The most sets kept idle. Each holds a child or two, of some tens of megabytes.
 const MOST_IDLE: usize = 8;
@@ -26,6 +27,7 @@ impl Pool {
 
     pub fn give_back(&self, mut smt: Smt) {
         smt.rest();
+        self.installed().for_each(Program::tidy);
         if let Some(idle) = lock(&self.idle).as_mut().filter(|idle| idle.len() < MOST_IDLE) {
             idle.push(smt);
         }
@@ -35,5 +37,10 @@ impl Pool {
     pub fn close(&self) {
         let idle = lock(&self.idle).take();
         drop(idle);
+        self.installed().for_each(Program::settle);
+    }
+
+    fn installed(&self) -> impl Iterator<Item = &Program> {
+        self.programs.cvc5.iter().chain(&self.programs.z3)
     }
 }

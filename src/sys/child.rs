@@ -11,7 +11,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::spawn::{Lifeline, checked, clear_of_streams, spawn};
@@ -72,7 +72,7 @@ impl Program {
     }
 
     fn start(&self, arguments: &[impl AsRef<OsStr>], input: Option<OwnedFd>, memory: usize) -> io::Result<Child> {
-        self.bury(None);
+        self.tidy();
         let words = [self.path().as_os_str()].into_iter().chain(arguments.iter().map(AsRef::as_ref));
         let words = words.map(|word| CString::new(word.as_bytes())).collect::<Result<Vec<_>, _>>()?;
         let (ours, theirs) = UnixStream::pair()?;
@@ -97,19 +97,32 @@ impl Program {
         started.map(|()| child)
     }
 
-    /// Reaps the dying children that have ended, and takes in one more.
-    fn bury(&self, process: Option<Process>) {
-        let mut dying = self.0.dying.lock().unwrap_or_else(PoisonError::into_inner);
-        dying.retain(|process| !process.reap(libc::WNOHANG));
-        dying.extend(process);
+    /// Reaps the killed children that have ended by now.
+    pub fn tidy(&self) {
+        self.0.dying().retain(|process| !process.reap(libc::WNOHANG));
+    }
+
+    /// Waits until every killed child is gone.
+    pub fn settle(&self) {
+        self.0.settle();
+    }
+}
+
+impl Installed {
+    fn dying(&self) -> MutexGuard<'_, Vec<Process>> {
+        self.dying.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn settle(&self) {
+        for process in self.dying().drain(..) {
+            while !process.reap(0) {}
+        }
     }
 }
 
 impl Drop for Installed {
     fn drop(&mut self) {
-        for process in self.dying.get_mut().unwrap_or_else(PoisonError::into_inner) {
-            while !process.reap(0) {}
-        }
+        self.settle();
     }
 }
 
@@ -269,7 +282,7 @@ impl Drop for Child {
         let start = Instant::now();
         while !self.process.reap(libc::WNOHANG) {
             if start.elapsed() > REAP_PATIENCE {
-                return self.program.bury(Some(self.process));
+                return self.program.0.dying().push(self.process);
             }
             std::thread::sleep(REAP_RETRY);
         }

@@ -16,8 +16,9 @@ static void result_gives_its_parts(void) {
 
 static void infeasible_gives_its_reason(void) {
     cyanea_selector *selector = selector_of(NULL);
-    const char *problems[] = {EXAMPLES "(constraint (= (f 4) 9))",
-                              "(set-logic LIA)(synth-fun f ((x Int)) Int)(constraint (= (f 1) 2))(constraint (= (f 1) 3))"};
+    const char *problems[] = {
+        EXAMPLES "(constraint (= (f 4) 9))",
+        "(set-logic LIA)(synth-fun f ((x Int)) Int)(constraint (= (f 1) 2))(constraint (= (f 1) 3))"};
     const int32_t reasons[] = {CYANEA_REASON_NOTHING_IN_GRAMMAR, CYANEA_REASON_NO_FUNCTION};
     for (size_t i = 0; i < COUNT(problems); i++) {
         cyanea_result *result = solve(selector, problems[i], AMPLE, NULL);
@@ -66,7 +67,8 @@ static void verify_gives_a_counterexample(void) {
         CHECK(cyanea_verdict_status(verdict) == status && !*cyanea_verdict_detail(verdict) == !status);
         if (status == CYANEA_VERDICT_REFUTED) {
             SAME(cyanea_verdict_variable_name(verdict, 1), "b");
-            double a = atof(cyanea_verdict_variable_value(verdict, 0)), b = atof(cyanea_verdict_variable_value(verdict, 1));
+            double a = atof(cyanea_verdict_variable_value(verdict, 0)),
+                   b = atof(cyanea_verdict_variable_value(verdict, 1));
             CHECK(cyanea_verdict_variable_count(verdict) == 2 && 0 < b && b <= a);
         }
         cyanea_verdict_free(verdict);
@@ -107,7 +109,8 @@ static int drive(cyanea_selector *selector, double feature) {
     for (; step < cyanea_plan_length(plan); step++) {
         int answers = strcmp(cyanea_plan_solver(plan, step), feature < 0 ? "left" : "right") == 0;
         double seconds = cyanea_plan_seconds(plan, step);
-        OK(cyanea_plan_report(plan, step, answers ? CYANEA_SOLVED : CYANEA_OUT_OF_TIME, answers ? 0.001 : seconds, 0, NULL));
+        OK(cyanea_plan_report(plan, step, answers ? CYANEA_SOLVED : CYANEA_OUT_OF_TIME, answers ? 0.001 : seconds, 0,
+                              NULL));
         if (answers) break;
     }
     cyanea_plan_free(plan), cyanea_query_free(query);
@@ -142,7 +145,8 @@ static int32_t say(void *context, const cyanea_query *query, double seconds, dou
                    cyanea_reply *reply) {
     script *script = context;
     script->calls++;
-    CHECK(strstr(cyanea_query_text(query), "synth-fun") && seconds <= AMPLE && cost >= 0 && !cyanea_cancel_is_requested(cancel));
+    CHECK(strstr(cyanea_query_text(query), "synth-fun") && seconds <= AMPLE && cost >= 0 &&
+          !cyanea_cancel_is_requested(cancel));
     OK(cyanea_reply_set(reply, script->text, strlen(script->text), 7, NULL));
     return script->outcome;
 }

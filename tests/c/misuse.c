@@ -76,18 +76,28 @@ static void null_arguments(void) {
 }
 
 static void null_handles_read_as_neutral(void) {
-    const char *texts[] = {
-        cyanea_error_message(NULL), cyanea_query_text(NULL), cyanea_plan_solver(NULL, 0), cyanea_result_text(NULL),
-        cyanea_result_solver(NULL), cyanea_result_detail(NULL), cyanea_result_json(NULL),
-        cyanea_result_function_name(NULL, 0), cyanea_result_function_body(NULL, 0), cyanea_result_path_fact(NULL, 0),
-        cyanea_verdict_detail(NULL), cyanea_verdict_variable_name(NULL, 0), cyanea_verdict_variable_value(NULL, 0)};
-    const double numbers[] = {
-        cyanea_error_kind(NULL), cyanea_error_line(NULL), cyanea_error_column(NULL), cyanea_plan_length(NULL),
-        cyanea_plan_seconds(NULL, 0), cyanea_plan_cost(NULL, 0), cyanea_query_feature_count(NULL),
-        cyanea_query_feature(NULL, 0), cyanea_result_seconds(NULL), cyanea_result_cost(NULL), cyanea_result_reason(NULL),
-        cyanea_result_function_count(NULL), cyanea_result_path_length(NULL), cyanea_verdict_variable_count(NULL),
-        cyanea_bytes_length(NULL), cyanea_selector_history_length(NULL), cyanea_cancel_is_requested(NULL),
-        cyanea_script_has_ended(NULL)};
+    const char *texts[] = {cyanea_error_message(NULL),
+                           cyanea_query_text(NULL),
+                           cyanea_plan_solver(NULL, 0),
+                           cyanea_result_text(NULL),
+                           cyanea_result_solver(NULL),
+                           cyanea_result_detail(NULL),
+                           cyanea_result_json(NULL),
+                           cyanea_result_function_name(NULL, 0),
+                           cyanea_result_function_body(NULL, 0),
+                           cyanea_result_path_fact(NULL, 0),
+                           cyanea_verdict_detail(NULL),
+                           cyanea_verdict_variable_name(NULL, 0),
+                           cyanea_verdict_variable_value(NULL, 0)};
+    const double numbers[] = {cyanea_error_kind(NULL),          cyanea_error_line(NULL),
+                              cyanea_error_column(NULL),        cyanea_plan_length(NULL),
+                              cyanea_plan_seconds(NULL, 0),     cyanea_plan_cost(NULL, 0),
+                              cyanea_query_feature_count(NULL), cyanea_query_feature(NULL, 0),
+                              cyanea_result_seconds(NULL),      cyanea_result_cost(NULL),
+                              cyanea_result_reason(NULL),       cyanea_result_function_count(NULL),
+                              cyanea_result_path_length(NULL),  cyanea_verdict_variable_count(NULL),
+                              cyanea_bytes_length(NULL),        cyanea_selector_history_length(NULL),
+                              cyanea_cancel_is_requested(NULL), cyanea_script_has_ended(NULL)};
     for (size_t i = 0; i < COUNT(texts); i++) SAME(texts[i], "");
     for (size_t i = 0; i < COUNT(numbers); i++) CHECK(numbers[i] == 0);
     CHECK(cyanea_result_outcome(NULL) == CYANEA_GAVE_UP && cyanea_verdict_status(NULL) == CYANEA_VERDICT_UNKNOWN);
@@ -134,7 +144,8 @@ static void bad_configurations(void) {
     MISUSE(cyanea_config_set(config, "colour", "red", &error), "colour");
     MISUSE(cyanea_config_add_host_solver(config, "astar", &error), "already");
     MISUSE(cyanea_config_add_host_solver(config, "a,b", &error), "comma");
-    FAILS(cyanea_selector_new(with(config, "path.z3", "./absent"), &selector, &error), CYANEA_ERROR_MISSING_SOLVER, "absent");
+    FAILS(cyanea_selector_new(with(config, "path.z3", "./absent"), &selector, &error), CYANEA_ERROR_MISSING_SOLVER,
+          "absent");
     MISUSE(cyanea_selector_new(with(config, "solvers", "astar,magic"), &selector, &error), "magic");
     cyanea_config_free(config);
 }

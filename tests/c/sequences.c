@@ -7,11 +7,20 @@
 
 enum { SLOTS = 3, CALLS = 400 };
 
-static const char *const PROBLEMS[] = {EXAMPLES, LOGICAL, ENDLESS, EXAMPLES "(constraint (= (f 2) 5))", "(synth-fun", ""};
+static const char *const PROBLEMS[] = {EXAMPLES,     LOGICAL, ENDLESS, EXAMPLES "(constraint (= (f 2) 5))",
+                                       "(synth-fun", ""};
 static const char *const ANSWERS[] = {EXAMPLES_ANSWER, LOGICAL_ANSWER, "(define-fun f ((x Int)) Int 1)", ")"};
-static const char *const OPTIONS[][2] = {{"policy", "knn"}, {"policy", "knn-double"}, {"policy", "default"}, {"k", "0"},
-                                         {"k", "1"}, {"reward", "cost"}, {"budgets", "linear"}, {"memory", "1"},
-                                         {"solvers", "astar,mine"}, {"state", "sequences.state"}, {"path.z3", ""}};
+static const char *const OPTIONS[][2] = {{"policy", "knn"},
+                                         {"policy", "knn-double"},
+                                         {"policy", "default"},
+                                         {"k", "0"},
+                                         {"k", "1"},
+                                         {"reward", "cost"},
+                                         {"budgets", "linear"},
+                                         {"memory", "1"},
+                                         {"solvers", "astar,mine"},
+                                         {"state", "sequences.state"},
+                                         {"path.z3", ""}};
 static const double AMOUNTS[] = {0, 1e-9, 0.002, 0.02, 0.02, 0.02, -1, NAN};
 
 static cyanea_config *configs[SLOTS];
@@ -71,7 +80,8 @@ static void inspect(const cyanea_result *result, const cyanea_plan *plan) {
     int32_t outcome = cyanea_result_outcome(result);
     const char *text = cyanea_result_text(result);
     if (result) CHECK(*cyanea_result_json(result) == '{' && *text == "(ifffff"[outcome]);
-    if (outcome == CYANEA_SOLVED) CHECK(++solved && (!strcmp(text, EXAMPLES_ANSWER) || !strcmp(text, LOGICAL_ANSWER) || !strcmp(text, "(\n)")));
+    if (outcome == CYANEA_SOLVED)
+        CHECK(++solved && (!strcmp(text, EXAMPLES_ANSWER) || !strcmp(text, LOGICAL_ANSWER) || !strcmp(text, "(\n)")));
     double seconds = 0;
     for (size_t step = 0; step < cyanea_plan_length(plan); step++) seconds += cyanea_plan_seconds(plan, step);
     CHECK(seconds <= 0.03 + 1e-9);
@@ -91,15 +101,24 @@ static void call_something(void) {
     switch (below(20)) {
     case 0: cyanea_config_free(*config), *config = new_config(); break;
     case 1: went(cyanea_config_set(*config, option[0], option[1], &error)); break;
-    case 2: if (*config) MAKE(cyanea_selector, selectors, cyanea_selector_new(*config, &made, &error)); break;
-    case 3: case 4: MAKE(cyanea_query, queries, cyanea_query_parse(text, strlen(text), &made, &error)); break;
-    case 5: if (below(4) == 0) MAKE(cyanea_query, queries, cyanea_query_from_features(AMOUNTS, below(9), &made, &error)); break;
-    case 6: case 7: MAKE(cyanea_plan, plans, cyanea_plan_new(selector, query, seconds, cost, &made, &error)); break;
+    case 2:
+        if (*config) MAKE(cyanea_selector, selectors, cyanea_selector_new(*config, &made, &error));
+        break;
+    case 3:
+    case 4: MAKE(cyanea_query, queries, cyanea_query_parse(text, strlen(text), &made, &error)); break;
+    case 5:
+        if (below(4) == 0) MAKE(cyanea_query, queries, cyanea_query_from_features(AMOUNTS, below(9), &made, &error));
+        break;
+    case 6:
+    case 7: MAKE(cyanea_plan, plans, cyanea_plan_new(selector, query, seconds, cost, &made, &error)); break;
     case 8: MAKE(cyanea_result, results, cyanea_plan_run(plan, step, cancel, &made, &error)); break;
-    case 9: case 10: MAKE(cyanea_result, results, cyanea_solve(selector, query, seconds, cost, cancel, &made, &error)); break;
+    case 9:
+    case 10: MAKE(cyanea_result, results, cyanea_solve(selector, query, seconds, cost, cancel, &made, &error)); break;
     case 11: went(cyanea_plan_report(plan, step, (int32_t)below(8), seconds, fabs(cost), &error)); break;
     case 12: MAKE(cyanea_bytes, states, cyanea_selector_save(selector, &made, &error)); break;
-    case 13: went(cyanea_selector_merge(selector, cyanea_bytes_data(state), below(2) ? length : length / 2, &error)); break;
+    case 13:
+        went(cyanea_selector_merge(selector, cyanea_bytes_data(state), below(2) ? length : length / 2, &error));
+        break;
     case 14: went(cyanea_selector_load(selector, cyanea_bytes_data(state), length, &error)); break;
     case 15:
         went(cyanea_verify(selector, query, answer, strlen(answer), seconds, cancel, &verdict, &error));
@@ -129,8 +148,12 @@ int main(int argc, char **argv) {
         unlink("sequences.state");
         for (int call = 0; call < CALLS; call++) call_something();
         for (int i = 0; i < SLOTS; i++) {
-            DROP(cyanea_selector, selectors[i]); DROP(cyanea_config, configs[i]); DROP(cyanea_query, queries[i]);
-            DROP(cyanea_result, results[i]); DROP(cyanea_plan, plans[i]); DROP(cyanea_script, scripts[i]);
+            DROP(cyanea_selector, selectors[i]);
+            DROP(cyanea_config, configs[i]);
+            DROP(cyanea_query, queries[i]);
+            DROP(cyanea_result, results[i]);
+            DROP(cyanea_plan, plans[i]);
+            DROP(cyanea_script, scripts[i]);
             DROP(cyanea_bytes, states[i]);
         }
         DROP(cyanea_cancel, cancel);

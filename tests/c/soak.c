@@ -1,8 +1,8 @@
 /* A long stream leaves memory, descriptors and children flat: soak QUERIES. */
 #include "support.h"
 
-/* The history is bounded too, but fills only after 4,096 queries. A full one takes about 3 MB. */
-#define MOST_GROWTH_KB 6000
+/* The history is bounded too, but fills only after 4,096 queries. It is copied when the file is compacted. */
+#define MOST_GROWTH_KB 8000
 
 static long resident_kb(pid_t process) {
     char path[64];
@@ -21,14 +21,16 @@ int main(int argc, char **argv) {
     cyanea_selector *selector = selector_of(with(NULL, "state", "soak.state"));
     for (int i = 1; i <= queries; i++) {
         char text[512];
-        snprintf(text, sizeof text, i % 4 ? EXAMPLES "(constraint (> (f %d) 1))" : LOGICAL "(constraint (> (f 1 %d) 1))", i);
+        snprintf(text, sizeof text,
+                 i % 4 ? EXAMPLES "(constraint (> (f %d) 1))" : LOGICAL "(constraint (> (f 1 %d) 1))", i);
         expect_answer(selector, text, i % 4 ? EXAMPLES_ANSWER : LOGICAL_ANSWER);
         if (i % (queries / 5)) continue;
         pid_t child;
         int children = count_children(getpid(), &child), open = count_entries("/proc/self/fd") - descriptors;
         long now_kb = resident_kb(getpid());
         CHECK(children > 0);
-        printf("%d queries: %ld kB, %d descriptors, %d children, the last of %ld kB\n", i, now_kb, open, children, resident_kb(child));
+        printf("%d queries: %ld kB, %d descriptors, %d children, the last of %ld kB\n", i, now_kb, open, children,
+               resident_kb(child));
         if (!warm_kb) warm_kb = now_kb;
         CHECK(now_kb < warm_kb + MOST_GROWTH_KB && children <= 4 && open <= 3 * children);
     }

@@ -75,7 +75,8 @@ static inline cyanea_config *with(cyanea_config *config, const char *key, const 
     return config;
 }
 
-static inline cyanea_result *solve(cyanea_selector *selector, const char *text, double seconds, const cyanea_cancel *cancel) {
+static inline cyanea_result *solve(cyanea_selector *selector, const char *text, double seconds,
+                                   const cyanea_cancel *cancel) {
     cyanea_query *query = parse(text);
     cyanea_result *result;
     OK(cyanea_solve(selector, query, seconds, -1, cancel, &result, NULL));

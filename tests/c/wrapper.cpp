@@ -19,7 +19,8 @@ static void the_library_drives() {
     const Query query = script.next();
     CHECK(query && !script.next() && Query::parse(query.text()));
     const Result result = selector.solve(query, AMPLE);
-    CHECK(result.text() == LOGICAL_ANSWER && result.functions() == (Bindings{{"f", "(+ x y)"}}) && result.path().empty());
+    CHECK(result.text() == LOGICAL_ANSWER && result.functions() == (Bindings{{"f", "(+ x y)"}}) &&
+          result.path().empty());
     CHECK(selector.verify(query, "(define-fun f ((x Int) (y Int)) Int x)").counterexample().size() == 2);
     Cancel cancel;
     cancel.request();
@@ -47,7 +48,8 @@ static void the_host_drives() {
 
 static void a_model_answers() {
     Config config;
-    config.add_callback_model("m", [](const Prompt &) { return Completion{ModelStatus::complete, LOGICAL_ANSWER, 10, 5}; });
+    config.add_callback_model("m",
+                              [](const Prompt &) { return Completion{ModelStatus::complete, LOGICAL_ANSWER, 10, 5}; });
     const Result result = Selector(config.set("solvers", "m-p4")).solve(Query::parse(LOGICAL));
     CHECK(result.text() == LOGICAL_ANSWER && result.cost() == 10 + 3 * 5);
 }

@@ -109,7 +109,8 @@ isCancelRequested (Cancel cancel) = toBool <$> withForeignPtr cancel cyanea_canc
 
 -- | One problem, with or without its @check-synth@.
 parseQuery :: String -> IO Query
-parseQuery problem = withText problem $ \start size -> Query <$> own cyanea_query_free (make (cyanea_query_parse start size))
+parseQuery problem = withText problem $ \start size ->
+  Query <$> own cyanea_query_free (make (cyanea_query_parse start size))
 
 -- | A query for choosing among host solvers.
 featureQuery :: [Double] -> IO Query
@@ -171,11 +172,13 @@ plan selector query (Budget seconds cost) = withBoth selector query $ \s q -> do
 
 -- | Runs a built-in step and verifies its answer, but learns nothing.
 runStep :: Step -> Maybe Cancel -> IO Response
-runStep step cancel = interruptibly cancel $ \flag -> withStep step $ \p index -> readResponse (cyanea_plan_run p index flag)
+runStep step cancel = interruptibly cancel $ \flag -> withStep step $ \p index ->
+  readResponse (cyanea_plan_run p index flag)
 
 -- | Teaches the selector a step's outcome, seconds and cost. A step is reported once at most.
 report :: Step -> Outcome -> Double -> Double -> IO ()
-report step ending seconds cost = withStep step $ \p index -> call (cyanea_plan_report p index (code ending) seconds cost)
+report step ending seconds cost = withStep step $ \p index ->
+  call (cyanea_plan_report p index (code ending) seconds cost)
 
 -- | 'report', and then the host's own reward in place of the configured one.
 reportReward :: Step -> Outcome -> Double -> Double -> Double -> IO ()
@@ -253,7 +256,8 @@ each :: IO CSize -> (CSize -> IO a) -> IO [a]
 each count item = count >>= \total -> mapM item (takeWhile (< total) [0 ..])
 
 pairs :: p -> (p -> IO CSize) -> (p -> CSize -> IO CString) -> (p -> CSize -> IO CString) -> IO [(String, String)]
-pairs source count name term = each (count source) $ \index -> (,) <$> text (name source index) <*> text (term source index)
+pairs source count name term = each (count source) $ \index ->
+  (,) <$> text (name source index) <*> text (term source index)
 
 orDefault :: Maybe Double -> Double
 orDefault = fromMaybe (-1)

@@ -21,7 +21,8 @@ solveEndless selector cancel = do
   solve selector query defaultBudget cancel
 
 gives :: (HasCallStack, Eq a, Show a) => IO a -> a -> IO ()
-action `gives` expected = action >>= \found -> unless (found == expected) (error (show found ++ " /= " ++ show expected))
+action `gives` expected = action >>= \found ->
+  unless (found == expected) (error (show found ++ " /= " ++ show expected))
 
 infix 1 `gives`
 

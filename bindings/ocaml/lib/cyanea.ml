@@ -82,8 +82,8 @@ external solve_stub : Selector.t -> Query.t -> float -> float -> Cancel.t option
 let solve ?(seconds = by_default) ?(cost = by_default) ?cancel (selector : Selector.t) (query : Query.t) : response =
   solve_stub selector query seconds cost cancel
 
-external verify_stub : Selector.t -> Query.t -> string -> float -> Cancel.t option -> int * string * (string * string) list
-  = "ml_cyanea_verify"
+external verify_stub :
+  Selector.t -> Query.t -> string -> float -> Cancel.t option -> int * string * (string * string) list = "ml_cyanea_verify"
 
 let verify ?(seconds = by_default) ?cancel (selector : Selector.t) (query : Query.t) (candidate : string) : verdict =
   match verify_stub selector query candidate seconds cancel with

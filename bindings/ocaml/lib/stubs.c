@@ -98,8 +98,9 @@ static value response_of(cyanea_result *result) {
     set_text(&record, 5, cyanea_result_json(result));
     Store_field(record, 6, caml_copy_double(cyanea_result_seconds(result)));
     Store_field(record, 7, caml_copy_double(cyanea_result_cost(result)));
-    Store_field(record, 8, list_of(result, cyanea_result_function_count(result), (reader)cyanea_result_function_name,
-                                   (reader)cyanea_result_function_body));
+    Store_field(record, 8,
+                list_of(result, cyanea_result_function_count(result), (reader)cyanea_result_function_name,
+                        (reader)cyanea_result_function_body));
     Store_field(record, 9, list_of(result, cyanea_result_path_length(result), (reader)cyanea_result_path_fact, NULL));
     cyanea_result_free(result);
     CAMLreturn(record);
@@ -123,7 +124,8 @@ typedef struct {
 static void *work(void *argument) {
     job *j = argument;
     if (j->plan) cyanea_plan_run(j->plan, j->step, j->cancel, &j->result, &j->error);
-    else if (j->candidate) cyanea_verify(j->selector, j->query, j->candidate, j->length, j->seconds, j->cancel, &j->verdict, &j->error);
+    else if (j->candidate)
+        cyanea_verify(j->selector, j->query, j->candidate, j->length, j->seconds, j->cancel, &j->verdict, &j->error);
     else cyanea_solve(j->selector, j->query, j->seconds, j->cost, j->cancel, &j->result, &j->error);
     sem_post(&j->done);
     return NULL;
@@ -178,7 +180,8 @@ static void await(job *job, value cancel_option) {
 
 value ml_cyanea_solve(value selector, value query, value seconds, value cost, value cancel) {
     CAMLparam3(selector, query, cancel);
-    job job = {.selector = HANDLE(selector), .query = HANDLE(query), .seconds = Double_val(seconds), .cost = Double_val(cost)};
+    job job = {
+        .selector = HANDLE(selector), .query = HANDLE(query), .seconds = Double_val(seconds), .cost = Double_val(cost)};
     await(&job, cancel);
     CAMLreturn(response_of(job.result));
 }
@@ -200,8 +203,9 @@ value ml_cyanea_verify(value selector, value query, value candidate, value secon
     triple = caml_alloc_tuple(3);
     Store_field(triple, 0, Val_int(cyanea_verdict_status(job.verdict)));
     set_text(&triple, 1, cyanea_verdict_detail(job.verdict));
-    Store_field(triple, 2, list_of(job.verdict, cyanea_verdict_variable_count(job.verdict),
-                                   (reader)cyanea_verdict_variable_name, (reader)cyanea_verdict_variable_value));
+    Store_field(triple, 2,
+                list_of(job.verdict, cyanea_verdict_variable_count(job.verdict), (reader)cyanea_verdict_variable_name,
+                        (reader)cyanea_verdict_variable_value));
     cyanea_verdict_free(job.verdict);
     CAMLreturn(triple);
 }
@@ -212,7 +216,9 @@ value ml_cyanea_cancel_request(value cancel) { return cyanea_cancel_request(HAND
 value ml_cyanea_cancel_is_requested(value cancel) { return Val_bool(cyanea_cancel_is_requested(HANDLE(cancel))); }
 value ml_cyanea_config_new(value unit) { return WRAP(cyanea_config, cyanea_config_new(), SMALL); }
 value ml_cyanea_script_new(value unit) { return WRAP(cyanea_script, cyanea_script_new(), QUERY_BYTES); }
-value ml_cyanea_selector_history_length(value selector) { return Val_long(cyanea_selector_history_length(HANDLE(selector))); }
+value ml_cyanea_selector_history_length(value selector) {
+    return Val_long(cyanea_selector_history_length(HANDLE(selector)));
+}
 value ml_cyanea_plan_length(value plan) { return Val_long(cyanea_plan_length(HANDLE(plan))); }
 value ml_cyanea_plan_seconds(value step) { return caml_copy_double(cyanea_plan_seconds(STEP(step))); }
 value ml_cyanea_plan_cost(value step) { return caml_copy_double(cyanea_plan_cost(STEP(step))); }
@@ -298,6 +304,8 @@ value ml_cyanea_plan_new(value selector, value query, value seconds, value cost)
 
 value ml_cyanea_plan_report(value step, value outcome, value seconds, value cost, value reward) {
     if (Is_none(reward)) CALL(cyanea_plan_report, STEP(step), Int_val(outcome), Double_val(seconds), Double_val(cost));
-    else CALL(cyanea_plan_report_reward, STEP(step), Int_val(outcome), Double_val(seconds), Double_val(cost), Double_val(Some_val(reward)));
+    else
+        CALL(cyanea_plan_report_reward, STEP(step), Int_val(outcome), Double_val(seconds), Double_val(cost),
+             Double_val(Some_val(reward)));
     return Val_unit;
 }

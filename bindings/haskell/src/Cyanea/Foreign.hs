@@ -61,7 +61,8 @@ foreign import ccall unsafe cyanea_bytes_length :: Ptr CBytes -> IO CSize
 foreign import ccall unsafe cyanea_bytes_free :: Ptr CBytes -> IO ()
 
 foreign import ccall safe cyanea_solve :: Ptr CSelector -> Ptr CQuery -> Double -> Double -> Ptr CCancel -> Make CResult
-foreign import ccall safe cyanea_verify :: Ptr CSelector -> Ptr CQuery -> CString -> CSize -> Double -> Ptr CCancel -> Make CVerdict
+foreign import ccall safe cyanea_verify ::
+  Ptr CSelector -> Ptr CQuery -> CString -> CSize -> Double -> Ptr CCancel -> Make CVerdict
 
 foreign import ccall safe cyanea_plan_new :: Ptr CSelector -> Ptr CQuery -> Double -> Double -> Make CPlan
 foreign import ccall unsafe cyanea_plan_length :: Ptr CPlan -> IO CSize
