@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::MILLISECOND;
-use super::idioms::Language;
+use super::language::Language;
 use super::table::Table;
 use crate::eval::{Layout, Pool, set_rows};
 use crate::limits::Stop;
@@ -153,8 +153,9 @@ impl Leaves {
         let mut pose = |wanted: &dyn Fn(usize) -> bool, weight| {
             deducer.pose(table.wish(&self.language, &rows, |at| at < needy && wanted(at)), weight)
         };
-        // One wide bit-vector says enough to identify a term. One string or small number does not.
-        let alone = if matches!(table.sort, Sort::BitVec(32..)) { 0.5 } else { 0.02 };
+        // One wide bit-vector says enough to identify a term. One string does not, but a long table exposes bad ones.
+        let is_telling = matches!(table.sort, Sort::BitVec(32..)) || table.rows() >= 4 * ROWS_PER_ROUND;
+        let alone = if is_telling { 0.5 } else { 0.02 };
         pose(&|_| true, 0.5);
         for first in 0..needy {
             pose(&|at| at == first || at == (first + 1) % needy, 0.2);

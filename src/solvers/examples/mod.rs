@@ -5,9 +5,10 @@
 //! same way: its rows are sampled, or come from counterexamples.
 
 mod conditional;
-mod idioms;
 mod impossible;
+mod language;
 mod leaves;
+mod phrases;
 mod source;
 mod splitter;
 mod straight;
@@ -108,7 +109,7 @@ impl Search {
         let conditional = Conditional::find(cx.terms, &grammar).filter(|_| table.sort != Sort::Bool);
         let start = conditional.as_ref().map_or(0, |conditional| conditional.nonterminal);
         let plain = conditional::without_conditionals(cx.terms, grammar, start, table.sort == Sort::Bool);
-        let languages = idioms::languages(cx.terms, plain, start, source.examples());
+        let languages = language::languages(cx.terms, plain, start, source.examples());
         let cases = conditional.map(|conditional| {
             (Leaves::new(languages[0].clone()), Splitter::new(cx.terms, conditional, &languages[0]))
         });

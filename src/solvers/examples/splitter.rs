@@ -6,7 +6,7 @@
 use fastrand::Rng;
 
 use super::conditional::Conditional;
-use super::idioms::Language;
+use super::language::Language;
 use super::leaves::Leaves;
 use super::table::Table;
 use crate::eval::{Column, Layout, set_rows};

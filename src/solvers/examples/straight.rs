@@ -1,6 +1,6 @@
 //! The search for one term that fits every row. It works on a few rows, and takes in those that refute it.
 
-use super::idioms::Language;
+use super::language::Language;
 use super::table::Table;
 use crate::eval::set_rows;
 use crate::limits::Stop;

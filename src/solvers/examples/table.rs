@@ -5,7 +5,7 @@ use crate::search::bank::{Bank, Inputs};
 use crate::search::deduce::{Deducer, Wish, Workspace};
 use crate::term::{Sort, TermId, Terms};
 
-use super::idioms::Language;
+use super::language::Language;
 use super::source::Source;
 
 pub struct Table {
