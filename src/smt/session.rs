@@ -45,9 +45,10 @@ struct Pending {
 impl Session {
     pub fn start(backend: Backend, program: &Program, memory: usize) -> io::Result<Session> {
         let (arguments, script): (&[&str], _) = match backend {
-            Backend::Cvc5 => {
-                (&["--lang=smt2", "--incremental", "--produce-models", "--strings-exp"], "(set-logic ALL)\n")
-            }
+            Backend::Cvc5 => (
+                &["--lang=smt2", "--incremental", "--produce-models", "--strings-exp", "--arrays-exp"],
+                "(set-logic ALL)\n",
+            ),
             // Once it has seen a `push`, z3 neither substitutes nor bit-blasts. This makes it begin again with both.
             Backend::Z3 => (&["-in", "combined_solver.solver2_timeout=400"], ""),
             Backend::Z3Simplex => (&SIMPLEX_ARGUMENTS, ""),

@@ -8,6 +8,8 @@ mod enumerators;
 mod evaluator;
 mod examples;
 mod gate;
+mod horn;
+mod horn_random;
 mod llm;
 mod manual;
 mod paper_policies;

@@ -110,7 +110,8 @@ fn a_cycle_proves_that_there_is_no_rank() {
 #[test]
 fn a_grammar_of_sums_is_decided() {
     let problem = |total: &str| {
-        let function = |name: &str| format!("(synth-fun {name} ((x Int) (y Int)) Int ((S Int)) ((S Int (x y (+ S S)))))");
+        let function =
+            |name: &str| format!("(synth-fun {name} ((x Int) (y Int)) Int ((S Int)) ((S Int (x y (+ S S)))))");
         let constraint = format!("(constraint (= (+ (f x y) (g y x) (f y x)) {total}))");
         format!("{} {} (declare-var x Int) (declare-var y Int) {constraint}", function("f"), function("g"))
     };

@@ -32,8 +32,8 @@ pub fn inline(terms: &mut Terms, system: &mut System, limits: &Limits) -> Result
             let exits: Vec<Rule> = system.rules.extract_if(.., |rule| rule.reads(terms, predicate)).collect();
             let entries: Vec<Rule> =
                 system.rules.extract_if(.., |rule| rule.target(terms) == Some(predicate)).collect();
-            for entry in &entries {
-                system.rules.extend(exits.iter().filter_map(|exit| joined(terms, entry, exit)));
+            for (entry, exit) in entries.iter().flat_map(|entry| exits.iter().map(move |exit| (entry, exit))) {
+                system.rules.extend(joined(terms, entry, exit).settled(terms, limits)?);
             }
             inlined.push((predicate, weakest_precondition(terms, &exits)));
         }
@@ -56,12 +56,12 @@ fn is_worthwhile(terms: &Terms, system: &System, predicate: FunctionId, growth: 
         && exits.iter().all(is_plain)
 }
 
-fn joined(terms: &mut Terms, entry: &Rule, exit: &Rule) -> Option<Rule> {
-    let middle = entry.head?;
+fn joined(terms: &mut Terms, entry: &Rule, exit: &Rule) -> Rule {
+    let middle = entry.head.unwrap_or(exit.body[0]);
     let passed = terms.arguments(exit.body[0]).iter().copied().zip(terms.arguments(middle).iter().copied());
     let exit = Simplifier::new(passed).rule(terms, exit);
     let via = [&entry.via[..], &[middle], &exit.via].concat();
-    Rule { head: exit.head, via, ..entry.and(terms, exit.constraint) }.settled(terms)
+    Rule { head: exit.head, via, ..entry.and(terms, exit.constraint) }
 }
 
 fn weakest_precondition(terms: &mut Terms, exits: &[Rule]) -> TermId {

@@ -22,6 +22,11 @@ pub enum Induction {
 }
 
 impl Lemmas {
+    /// `false` for each of `predicates`.
+    pub fn unreached(terms: &mut Terms, predicates: impl IntoIterator<Item = FunctionId>) -> Lemmas {
+        Lemmas(predicates.into_iter().map(|predicate| (predicate, vec![terms.bool(false)])).collect())
+    }
+
     pub fn of(&self, predicate: FunctionId) -> &[TermId] {
         self.0.get(&predicate).map_or(&[], Vec::as_slice)
     }

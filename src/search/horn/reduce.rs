@@ -52,9 +52,11 @@ impl Reduced {
     }
 
     /// Slices, splits by location, and inlines. The rules of the result are anchored.
-    pub fn of(terms: &mut Terms, posed: System, limits: &Limits) -> Result<Reduced, Stop> {
+    ///
+    /// Unless it `is_exact`, it drops temporaries too, which can make a safe system unsafe.
+    pub fn of(terms: &mut Terms, posed: System, is_exact: bool, limits: &Limits) -> Result<Reduced, Stop> {
         let mut origins = Origins::default();
-        let mut system = slice::without_temporaries(terms, &posed, &mut origins);
+        let mut system = if is_exact { posed.clone() } else { slice::without_temporaries(terms, &posed, &mut origins) };
         for rule in &mut system.rules {
             limits.check()?;
             *rule = rule.anchored(terms);
@@ -63,9 +65,8 @@ impl Reduced {
             system = split;
         } else {
             for rule in std::mem::take(&mut system.rules) {
-                limits.check()?;
-                let Some(rule) = rule.settled(terms) else { continue };
-                system.rules.extend(split::cases(terms, rule.clone(), &[]).unwrap_or(vec![rule]));
+                let Some(rule) = rule.settled(terms, limits)? else { continue };
+                system.rules.extend(split::cases(terms, rule.clone(), &[], limits)?.unwrap_or(vec![rule]));
             }
         }
         slice::drop_idle_rules(terms, &mut system, limits)?;

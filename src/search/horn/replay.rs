@@ -51,11 +51,10 @@ impl Replay {
     }
 
     pub fn run(&mut self, cx: &mut Context, reduced: &Reduced) -> Result<Finding, Stop> {
-        let failure = Finding::gave_up("a path to a bad state could not be replayed");
         if !self.is_posed {
             let has_gaps = reduced.system.rules.iter().any(|rule| !rule.via.is_empty());
             if has_gaps && !self.pass.run(cx, &reduced.system)? {
-                return Ok(failure);
+                return Ok(failed_replay());
             }
             let mut steps = std::mem::take(if has_gaps { &mut self.pass.done } else { &mut self.pass.claimed });
             for fact in steps.iter_mut().filter_map(|step| step.conclusion.as_mut()) {
@@ -64,12 +63,16 @@ impl Replay {
             *self = Replay { pass: Pass::new(steps), is_posed: true };
         }
         if !self.pass.run(cx, &reduced.posed)? || self.pass.done.last().is_none_or(|last| last.conclusion.is_some()) {
-            return Ok(failure);
+            return Ok(failed_replay());
         }
         let facts = self.pass.done.iter().filter_map(|step| step.conclusion.as_ref());
         let path = facts.map(|fact| text(cx.terms, fact)).collect();
         Ok(Finding::Infeasible(Proof { path, ..Proof::no_function("a bad state can be reached") }))
     }
+}
+
+pub(super) fn failed_replay() -> Finding {
+    Finding::gave_up("a path to a bad state could not be replayed")
 }
 
 fn text(terms: &Terms, fact: &Fact) -> String {

@@ -23,33 +23,36 @@ const MOST_WORK: usize = 3_000_000;
 const MOST_LOCATIONS: usize = 1024;
 
 /// Settled rules that together mean the anchored `rule`, with a literal at each `control` position of the head.
-pub fn cases(terms: &mut Terms, rule: Rule, control: &[usize]) -> Option<Vec<Rule>> {
+pub fn cases(terms: &mut Terms, rule: Rule, control: &[usize], limits: &Limits) -> Result<Option<Vec<Rule>>, Stop> {
     let (mut open, mut done) = (vec![rule], Vec::new());
     for _ in 0..4 * MOST_CASES {
-        let Some(rule) = open.pop() else { return Some(done) };
-        let Some(rule) = rule.settled(terms) else { continue };
+        let Some(rule) = open.pop() else { return Ok(Some(done)) };
+        let Some(rule) = rule.settled(terms, limits)? else { continue };
         let mut choices = local_disjunctions(terms, &rule);
         if choices.len() > MOST_DISJUNCTIONS || open.len() + done.len() >= MOST_CASES {
-            return None;
+            break;
         }
         choices.sort_by_key(Vec::len);
         let varying = |head| control.iter().copied().find(|&at| terms.value(terms.arguments(head)[at]).is_none());
         match (choices.first(), rule.head.and_then(varying)) {
             (Some(choice), _) => open.extend(branches(terms, &rule, choice)),
-            (None, Some(at)) => open.extend(by_head_argument(terms, &rule, at)?),
+            (None, Some(at)) => match by_head_argument(terms, &rule, at) {
+                Some(rules) => open.extend(rules),
+                None => break,
+            },
             (None, None) => done.push(rule),
         }
     }
-    None
+    Ok(None)
 }
 
-/// The conjuncts that are disjunctions and mention a local, each followed by its disjuncts.
+/// The conjuncts that are disjunctions and mention a local, each followed by its disjuncts. It stops at too many.
 fn local_disjunctions(terms: &mut Terms, rule: &Rule) -> Vec<Vec<TermId>> {
     let state = rule.state(terms);
     let mut found = Vec::new();
     for conjunct in terms.conjuncts(rule.constraint) {
         let parts = disjuncts(terms, conjunct);
-        if parts.len() > 1 && !is_over(terms, conjunct, &state) {
+        if found.len() <= MOST_DISJUNCTIONS && parts.len() > 1 && !is_over(terms, conjunct, &state) {
             found.push([&[conjunct], &parts[..]].concat());
         }
     }
@@ -160,7 +163,9 @@ impl Splitter<'_> {
                 let fixed = place.iter().flat_map(|place| place.fixed.iter().copied());
                 let special = Simplifier::new(fixed).rule(terms, rule);
                 let control = rule.target(terms).map_or(&[][..], |target| &self.control[&target]);
-                let Some(cases) = cases(terms, special, control).filter(|_| work < MOST_WORK) else { return Ok(None) };
+                let Some(cases) = cases(terms, special, control, limits)?.filter(|_| work < MOST_WORK) else {
+                    return Ok(None);
+                };
                 rules.extend(cases.iter().map(|case| case.map(|term| self.locate(terms, term))));
             }
             place = self.places.get(visited).map(|(place, _)| place.clone());

@@ -5,6 +5,7 @@
 
 use super::Rule;
 use crate::eval::fold;
+use crate::limits::{Limits, Stop};
 use crate::term::{Comparison, Linear, Op, Relation, Sort, TermId, TermMap, TermSet, Terms};
 
 /// Each pass follows one link of a chain of definitions. Locals that are left do no harm.
@@ -118,7 +119,8 @@ impl Rule {
     pub fn anchored(&self, terms: &mut Terms) -> Rule {
         let Some(source) = self.source(terms) else { return Simplifier::new([]).rule(terms, self) };
         let parameters = terms[source].parameters.clone();
-        if self.variables(terms).iter().any(|variable| parameters.contains(variable)) {
+        let own: TermSet = parameters.iter().copied().collect();
+        if self.variables(terms).iter().any(|variable| own.contains(variable)) {
             return self.renamed(terms).anchored(terms);
         }
         let mut renaming = TermMap::default();
@@ -141,11 +143,12 @@ impl Rule {
     }
 
     /// An anchored rule with as few locals as equations allow, or `None` if it plainly says nothing.
-    pub fn settled(mut self, terms: &mut Terms) -> Option<Rule> {
+    pub fn settled(mut self, terms: &mut Terms, limits: &Limits) -> Result<Option<Rule>, Stop> {
         let state = self.state(terms);
         for _ in 0..MOST_PASSES {
+            limits.check()?;
             let conjuncts = terms.conjuncts(self.constraint);
-            let definitions = definitions(terms, &conjuncts, &state);
+            let definitions = definitions(terms, &conjuncts, &state, limits)?;
             if !definitions.is_empty() {
                 self = Simplifier::new(definitions).rule(terms, &self);
                 continue;
@@ -155,21 +158,22 @@ impl Rule {
                 break;
             }
         }
-        self.drop_free_choices(terms, &state);
+        self.drop_free_choices(terms, &state, limits)?;
         let is_tautology = self.head.is_some_and(|head| self.body.contains(&head));
-        (terms.truth(self.constraint) != Some(false) && !is_tautology).then_some(self)
+        Ok((terms.truth(self.constraint) != Some(false) && !is_tautology).then_some(self))
     }
 
     /// Drops each inequality that can be met by the choice of a local that nothing else mentions.
-    fn drop_free_choices(&mut self, terms: &mut Terms, state: &TermSet) {
+    fn drop_free_choices(&mut self, terms: &mut Terms, state: &TermSet, limits: &Limits) -> Result<(), Stop> {
         if self.variables(terms).iter().all(|variable| state.contains(variable)) {
-            return;
+            return Ok(());
         }
         let mut conjuncts = terms.conjuncts(self.constraint);
         let roots: Vec<TermId> = self.calls().chain(self.via.iter().copied()).chain(conjuncts.clone()).collect();
         let mut uses: TermMap<usize> = TermMap::default();
-        for variable in roots.iter().flat_map(|&root| terms.free_variables(&[root])) {
-            *uses.entry(variable).or_default() += 1;
+        for root in roots {
+            limits.tick(terms.size(root) as usize)?;
+            terms.free_variables(&[root]).into_iter().for_each(|variable| *uses.entry(variable).or_default() += 1);
         }
         conjuncts.retain(|&conjunct| {
             let Some(Comparison { form, .. }) = Comparison::of(terms, atom_of(terms, conjunct).0) else { return true };
@@ -178,24 +182,31 @@ impl Rule {
                 || form.coefficients.keys().all(|variable| uses.get(variable) != Some(&1))
         });
         self.constraint = terms.and(&conjuncts);
+        Ok(())
     }
 }
 
 /// Definitions of locals, none of which mentions a local that another defines.
-fn definitions(terms: &mut Terms, conjuncts: &[TermId], state: &TermSet) -> TermMap<TermId> {
+fn definitions(
+    terms: &mut Terms,
+    conjuncts: &[TermId],
+    state: &TermSet,
+    limits: &Limits,
+) -> Result<TermMap<TermId>, Stop> {
     let mut found = TermMap::default();
     let mut used = TermSet::default();
     for &conjunct in conjuncts {
         let is_open =
             |variable| !state.contains(&variable) && !used.contains(&variable) && !found.contains_key(&variable);
         let Some((variable, value)) = definition(terms, conjunct, is_open) else { continue };
+        limits.tick(terms.size(value) as usize)?;
         let mentioned = terms.free_variables(&[value]);
         if mentioned.iter().all(|other| *other != variable && !found.contains_key(other)) {
             used.extend(mentioned);
             found.insert(variable, value);
         }
     }
-    found
+    Ok(found)
 }
 
 /// `conjunct` solved for a variable that `is_open`.

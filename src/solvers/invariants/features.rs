@@ -1,10 +1,12 @@
 //! The tests that a predicate's decision tree may make, as bitsets over its examples.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
-use crate::eval::{Layout, Program};
+use crate::eval::{Layout, Pool, Program};
 use crate::limits::{Limits, Stop};
-use crate::search::horn::guess::{Breadth, States, Vocabulary, integers, value_of};
+use crate::search::horn::guess::{Breadth, States, Vocabulary, integers, order_of, value_of};
 use crate::search::tree::{self, Tree};
 use crate::term::{Comparison, FunctionId, Relation, Sort, TermId, Terms};
 
@@ -12,6 +14,9 @@ const MOST_LEAVES: usize = 300;
 
 /// Past this many tests, only those on one parameter are added.
 const MOST_TESTS: usize = 4000;
+
+/// A parameter that is no integer is compared with at most this many of its values.
+const MOST_VALUES: usize = 64;
 
 enum Test {
     Atom(TermId),
@@ -35,7 +40,7 @@ fn bitset(bits: impl ExactSizeIterator<Item = bool>) -> Vec<u64> {
 
 impl Features {
     pub fn new(
-        terms: &Terms,
+        terms: &mut Terms,
         states: &mut States,
         predicate: FunctionId,
         vocabulary: &Vocabulary,
@@ -51,11 +56,7 @@ impl Features {
             return Ok(features);
         }
         let inputs: Vec<_> = vocabulary.parameters.iter().copied().zip(columns.iter().map(Vec::as_slice)).collect();
-        let truths = Program::columns(terms, &mut states.pool, &vocabulary.atoms, rows, &inputs);
-        let layout = Layout::of(Sort::Bool, rows);
-        for (&atom, truths) in vocabulary.atoms.iter().zip(truths).filter(|(_, truths)| layout.is_known(truths)) {
-            features.add(bitset((0..rows).map(|row| layout.lane(&truths, row) == 1)), || Test::Atom(atom));
-        }
+        features.add_atoms(terms, &mut states.pool, &vocabulary.atoms, &inputs);
         let forms = vocabulary.forms(terms, Breadth::Pairs);
         for is_written in [true, false] {
             features.written = features.tests.len();
@@ -75,7 +76,29 @@ impl Features {
                 }
             }
         }
+        for &(parameter, column) in &inputs {
+            limits.check()?;
+            let sort = terms.sort(parameter);
+            let Some(order) = order_of(sort) else { continue };
+            let mut atoms = Vec::new();
+            for value in
+                (0..rows).filter_map(|row| states.pool.value_in(column, sort, rows, row)).collect::<BTreeSet<_>>()
+            {
+                atoms.extend(terms.literal(&value, sort).map(|bound| terms.apply(order, &[parameter, bound])));
+            }
+            features.add_atoms(terms, &mut states.pool, &atoms[..atoms.len().min(MOST_VALUES)], &inputs);
+        }
         Ok(features)
+    }
+
+    fn add_atoms(&mut self, terms: &Terms, pool: &mut Pool, atoms: &[TermId], inputs: &[(TermId, &[u64])]) {
+        let rows = self.examples.len();
+        let layout = Layout::of(Sort::Bool, rows);
+        for (&atom, truths) in atoms.iter().zip(Program::columns(terms, pool, atoms, rows, inputs)) {
+            if layout.is_known(&truths) {
+                self.add(bitset((0..rows).map(|row| layout.lane(&truths, row) == 1)), || Test::Atom(atom));
+            }
+        }
     }
 
     fn add(&mut self, column: Vec<u64>, test: impl FnOnce() -> Test) {

@@ -12,8 +12,8 @@ use super::features::Features;
 use crate::eval::{Assignment, Cell};
 use crate::limits::{Limits, Stop};
 use crate::search::horn::guess::{Guesser, States};
-use crate::search::horn::{Induction, Lemmas, Rule, System};
-use crate::term::{FunctionId, TermId, Terms};
+use crate::search::horn::{Induction, Lemmas, Outcome, Replay, Rule, Step, System};
+use crate::term::{FunctionId, Terms};
 use crate::verify::Context;
 
 /// The reachable states to start from, and the examples at which learning has become too slow to be of use.
@@ -34,10 +34,12 @@ pub struct Learner {
     examples: FxHashMap<(FunctionId, Vec<Cell>), usize>,
     labels: Labels,
     implications: Vec<(usize, usize)>,
+    /// The examples that facts give, and those at which a query fires.
+    starts: Vec<usize>,
+    ends: Vec<usize>,
     /// The trees as formulas, and the number of rules that have been checked against them.
     candidate: Option<(Lemmas, usize)>,
     is_refuted: bool,
-    is_contradictory: bool,
 }
 
 impl Learner {
@@ -47,23 +49,24 @@ impl Learner {
             examples: FxHashMap::default(),
             labels: Labels::new(),
             implications: Vec::new(),
+            starts: Vec::new(),
+            ends: Vec::new(),
             candidate: None,
             is_refuted: false,
-            is_contradictory: false,
         };
-        for state in 0..learner.states.count() {
-            let example = learner.example(state);
-            learner.labels.insert(example, Some(true));
-        }
+        learner.take_in(0);
         learner
     }
 
-    /// One formula for each predicate of a linear system, or `None` if learning fails.
-    pub fn run(&mut self, cx: &mut Context, system: &System, guesser: &Guesser) -> Result<Option<Vec<TermId>>, Stop> {
+    /// What learning settles about a linear system, if anything.
+    pub fn run(&mut self, cx: &mut Context, system: &System, guesser: &Guesser) -> Result<Option<Outcome>, Stop> {
         let known = guesser.lemmas();
-        while !self.is_contradictory && self.labels.len() < MOST_EXAMPLES {
+        while self.labels.len() < MOST_EXAMPLES {
             cx.limits.check()?;
             let Some((candidate, checked)) = &mut self.candidate else {
+                if let Some(derivation) = self.label(cx.terms) {
+                    return Ok(Some(Outcome::Unsafe(Box::new(Replay::new(derivation)))));
+                }
                 let limits = cx.limits.with_grace(GRACE);
                 let Some(candidate) = self.learn(cx.terms, system, guesser, &limits)? else { break };
                 (self.candidate, self.is_refuted) = (Some((candidate, 0)), false);
@@ -74,7 +77,7 @@ impl Learner {
                     self.candidate = None;
                     continue;
                 }
-                return Ok(Some(candidate.and(&known).formulas(cx.terms, &system.predicates)));
+                return Ok(Some(Outcome::Safe(candidate.and(&known).formulas(cx.terms, &system.predicates))));
             };
             let induction = candidate.induction(cx, rule, &known)?;
             *checked += 1;
@@ -98,31 +101,49 @@ impl Learner {
     fn record(&mut self, terms: &Terms, rule: &Rule, values: &Assignment, limits: &Limits) -> Option<()> {
         self.is_refuted = true;
         self.states.halt();
-        let first = self.states.count();
-        rule.calls().try_for_each(|call| self.states.add_call(terms, call, values).map(drop))?;
-        let (start, end) = (self.example(first), self.example(self.states.count() - 1));
-        match (rule.body.is_empty(), rule.head) {
-            (true, None) => return None,
-            (false, Some(_)) => self.implications.push((start, end)),
-            (is_fact, _) => self.label(start, is_fact),
+        let mut examples = Vec::new();
+        for call in rule.calls() {
+            let state = self.states.add_call(terms, call, values)?;
+            examples.push(self.example(state));
+        }
+        match (&examples[..], rule.head) {
+            (&[from, to], _) => self.implications.push((from, to)),
+            (&[start], Some(_)) => self.starts.push(start),
+            (&[end], None) => self.ends.push(end),
+            _ => return None,
         }
         let given = self.states.count();
         // A stop only shortens the run.
         _ = (0..STEPS).try_for_each(|_| self.states.step(terms, 1, limits));
-        for state in given..self.states.count() {
-            let implication = (self.example(self.states.parent(state)?), self.example(state));
-            self.implications.push(implication);
-        }
-        if let Some(bad) = self.states.take_bad() {
-            let bad = self.example(bad);
-            self.label(bad, false);
-        }
-        self.is_contradictory |= !close(&mut self.labels, &self.implications);
+        self.take_in(given);
         Some(())
     }
 
-    fn label(&mut self, example: usize, truth: bool) {
-        self.is_contradictory |= self.labels.insert(example, Some(truth)) == Some(Some(!truth));
+    /// Makes examples of the states that runs have reached, from the `first` on.
+    fn take_in(&mut self, first: usize) {
+        for state in first..self.states.count() {
+            let example = self.example(state);
+            match self.states.parent(state).map(|parent| self.example(parent)) {
+                Some(parent) => self.implications.push((parent, example)),
+                None => self.starts.push(example),
+            }
+        }
+        let bad = self.states.take_bad().map(|bad| self.example(bad));
+        self.ends.extend(bad);
+    }
+
+    /// Labels all that follows from the starts and all that leads to an end, unless a start leads to an end.
+    fn label(&mut self, terms: &Terms) -> Option<Vec<Step>> {
+        self.labels.extend(self.starts.iter().map(|&start| (start, Some(true))));
+        let mut causes = FxHashMap::default();
+        self.labels.iter_mut().filter(|(it, _)| !self.starts.contains(it)).for_each(|(_, label)| *label = None);
+        close(&mut self.labels, &self.implications, |to, from| _ = causes.insert(to, from));
+        if let Some(&bad) = self.ends.iter().find(|end| self.labels[end] == Some(true)) {
+            return Some(self.states.derivation(terms, bad, |example| causes.get(&example).copied()));
+        }
+        self.labels.extend(self.ends.iter().map(|&end| (end, Some(false))));
+        close(&mut self.labels, &self.implications, |_, _| {});
+        None
     }
 
     /// Trees that agree with all the examples, if the features allow any.
@@ -167,28 +188,26 @@ impl Learner {
                 if labels[&from] != Some(false) && labels[&to] != Some(true) {
                     // A state that is not known to be reachable is left out, which keeps the invariant strong.
                     labels.insert(from, Some(false));
-                    close(&mut labels, &self.implications);
+                    close(&mut labels, &self.implications, |_, _| {});
                 }
             }
         }
     }
 }
 
-/// Spreads truth forward and falsity backward. It returns whether they never meet.
-fn close(labels: &mut Labels, implications: &[(usize, usize)]) -> bool {
-    loop {
-        let mut is_closed = true;
+/// Spreads truth forward and falsity backward, and tells `spread` each example that it labels, and from which.
+fn close(labels: &mut Labels, implications: &[(usize, usize)], mut spread: impl FnMut(usize, usize)) {
+    let mut is_closed = false;
+    while !std::mem::replace(&mut is_closed, true) {
         for &(from, to) in implications.iter().chain(implications.iter().rev()) {
-            match (labels[&from], labels[&to]) {
-                (Some(true), Some(false)) => return false,
-                (Some(true), None) => labels.insert(to, Some(true)),
-                (None, Some(false)) => labels.insert(from, Some(false)),
+            let (example, cause) = match (labels[&from], labels[&to]) {
+                (Some(true), None) => (to, from),
+                (None, Some(false)) => (from, to),
                 _ => continue,
             };
+            labels.insert(example, labels[&cause]);
+            spread(example, cause);
             is_closed = false;
-        }
-        if is_closed {
-            return true;
         }
     }
 }

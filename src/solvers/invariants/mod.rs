@@ -9,16 +9,18 @@ mod unroll;
 
 use super::Descriptor;
 use crate::limits::Stop;
-use crate::search::horn::{Analysis, Outcome};
-use crate::search::{Finding, Solver, Task};
+use crate::search::horn::{Analysing, Analysis, Analyst, Outcome};
+use crate::search::{Finding, Task};
 use crate::smt::Programs;
 use crate::term::Terms;
 use crate::verify::Context;
 use hunch::Hunches;
 use learn::Learner;
 
-pub const INVARIANTS: Descriptor = Descriptor { name: "invariants", applies, start: || Box::<Invariants>::default() };
-pub const UNROLL: Descriptor = Descriptor { name: "unroll", applies, start: || Box::<unroll::Unroll>::default() };
+pub const INVARIANTS: Descriptor =
+    Descriptor { name: "invariants", applies, start: || Box::<Analysing<Invariants>>::default() };
+pub const UNROLL: Descriptor =
+    Descriptor { name: "unroll", applies, start: || Box::<Analysing<unroll::Unroll>>::default() };
 
 fn applies(_: &Terms, task: &Task, programs: &Programs) -> bool {
     task.shape.horn && programs.any()
@@ -31,20 +33,19 @@ struct Invariants {
     outcome: Option<Outcome>,
 }
 
-impl Solver for Invariants {
-    fn run(&mut self, cx: &mut Context, task: &Task) -> Result<Finding, Stop> {
-        Analysis::with(cx, task, |cx, Analysis { reduced, guesser }| {
-            if self.outcome.is_none() {
-                self.outcome = self.hunches.guess(cx, task, reduced, guesser)?;
-            }
-            if self.outcome.is_none() && reduced.system.is_linear() {
-                let learner = self.learner.get_or_insert_with(|| Learner::new(guesser));
-                self.outcome = learner.run(cx, &reduced.system, guesser)?.map(Outcome::Safe);
-            }
-            match &mut self.outcome {
-                Some(outcome) => outcome.conclude(cx, task, reduced),
-                None => Ok(Finding::gave_up("no guess proves the property")),
-            }
-        })
+impl Analyst for Invariants {
+    fn run(&mut self, cx: &mut Context, task: &Task, analysis: &mut Analysis) -> Result<Finding, Stop> {
+        let Analysis { reduced, guesser } = analysis;
+        if self.outcome.is_none() {
+            self.outcome = self.hunches.guess(cx, task, reduced, guesser)?;
+        }
+        if self.outcome.is_none() && reduced.system.is_linear() {
+            let learner = self.learner.get_or_insert_with(|| Learner::new(guesser));
+            self.outcome = learner.run(cx, &reduced.system, guesser)?;
+        }
+        match &mut self.outcome {
+            Some(outcome) => outcome.conclude(cx, task, reduced),
+            None => Ok(Finding::gave_up("no guess proves the property")),
+        }
     }
 }

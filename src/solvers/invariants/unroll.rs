@@ -4,16 +4,20 @@
 //! demands a rule that leads there from a raised flag of the frame before.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use crate::limits::{Lease, Stop};
-use crate::search::horn::{Analysis, Fact, Outcome, Replay, Rule, Step, System, same_arguments};
-use crate::search::{Finding, Solver, Task};
+use crate::search::horn::{Analysis, Analyst, Fact, Outcome, Replay, Rule, Step, System, same_arguments};
+use crate::search::{Finding, Task};
 use crate::smt::{Question, Reply};
 use crate::term::{FunctionId, Op, Sort, TermId, Terms, Value};
 use crate::verify::Context;
 
 /// The questions get slower with depth, and running the system finds longer paths.
 const DEEPEST: usize = 300;
+
+/// Building a frame cannot resume, so it may run this far past a slice.
+const GRACE: Duration = Duration::from_millis(300);
 
 /// For each predicate, a flag and a call.
 type Frame = BTreeMap<FunctionId, (TermId, TermId)>;
@@ -31,24 +35,22 @@ pub struct Unroll {
     lease: Option<Lease>,
 }
 
-impl Solver for Unroll {
-    fn run(&mut self, cx: &mut Context, task: &Task) -> Result<Finding, Stop> {
-        Analysis::with(cx, task, |cx, Analysis { reduced, .. }| {
-            loop {
-                if let Some(outcome) = &mut self.outcome {
-                    return outcome.conclude(cx, task, reduced);
-                }
-                if self.frames.len() > DEEPEST || self.frames.last().is_some_and(Frame::is_empty) {
-                    return Ok(Finding::gave_up("it found no short path to a bad state"));
-                }
-                match self.ask(cx, &reduced.system)? {
-                    Reply::Unsat => self.deepen(cx, &reduced.system)?,
-                    Reply::Sat(Some(values)) => self.outcome = Some(self.path(cx.terms, values)),
-                    Reply::Sat(None) => return Ok(Finding::gave_up("a path has values that cannot be written")),
-                    Reply::Unknown(doubt) => return Ok(Finding::GaveUp(doubt)),
-                }
+impl Analyst for Unroll {
+    fn run(&mut self, cx: &mut Context, task: &Task, Analysis { reduced, .. }: &mut Analysis) -> Result<Finding, Stop> {
+        loop {
+            if let Some(outcome) = &mut self.outcome {
+                return outcome.conclude(cx, task, reduced);
             }
-        })
+            if self.frames.len() > DEEPEST || self.frames.last().is_some_and(Frame::is_empty) {
+                return Ok(Finding::gave_up("it found no short path to a bad state"));
+            }
+            match self.ask(cx, &reduced.system)? {
+                Reply::Unsat => self.deepen(cx, &reduced.system)?,
+                Reply::Sat(Some(values)) => self.outcome = Some(self.path(cx.terms, values)),
+                Reply::Sat(None) => return Ok(Finding::gave_up("a path has values that cannot be written")),
+                Reply::Unknown(doubt) => return Ok(Finding::GaveUp(doubt)),
+            }
+        }
     }
 }
 
@@ -80,10 +82,12 @@ impl Unroll {
 
     fn deepen(&mut self, cx: &mut Context, system: &System) -> Result<(), Stop> {
         self.lease.get_or_insert_with(|| cx.limits.meter().lease()).resize(self.bytes)?;
+        let limits = cx.limits.with_grace(GRACE);
         let (before, terms) = (cx.terms.bytes(), &mut *cx.terms);
         let mut frame = Frame::new();
         let mut options: BTreeMap<TermId, Vec<TermId>> = BTreeMap::new();
         for rule in &system.rules {
+            limits.check()?;
             let Some(target) = rule.target(terms) else { continue };
             let Some(Rule { constraint, head: Some(head), .. }) = self.firing(terms, rule) else { continue };
             let &mut (flag, call) = frame.entry(target).or_insert_with(|| fresh_place(terms, target));

@@ -1,7 +1,8 @@
 //! z3's Spacer as a child. Its models go through the gate, and its refutations are replayed.
 //!
 //! `spacer` gets the clauses as they are, which suits circuits and protocols. `spacer-guided` gets the reduced system,
-//! strengthened with the lemmas that guessing has proved, which suits programs.
+//! strengthened with the lemmas that guessing has proved, which suits programs. It starts again once, when the
+//! guessing is over, if there are new lemmas by then.
 
 mod script;
 
@@ -9,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use super::Descriptor;
 use crate::limits::Stop;
-use crate::search::horn::{self, Analysis, Lemmas, Outcome, Reduced, System};
+use crate::search::horn::{self, Analysing, Analysis, Analyst, Lemmas, Outcome, Reduced, System};
 use crate::search::{Finding, Solver, Task};
 use crate::smt::Programs;
 use crate::sys::child::Child;
@@ -17,10 +18,13 @@ use crate::term::Terms;
 use crate::verify::Context;
 
 pub const SPACER: Descriptor = Descriptor { name: "spacer", applies, start: || Box::<Plain>::default() };
-pub const SPACER_GUIDED: Descriptor = Descriptor { name: "spacer-guided", applies, start: || Box::<Guided>::default() };
+pub const SPACER_GUIDED: Descriptor =
+    Descriptor { name: "spacer-guided", applies, start: || Box::<Analysing<Guided>>::default() };
 
-/// Guessing gets this long before Spacer starts with the lemmas that there are.
-const GUESSING_TIME: Duration = Duration::from_millis(700);
+/// Guessing gets a head start, and then one turn for each of Spacer's longer ones, until it is over.
+const HEAD_START: Duration = Duration::from_millis(400);
+const GUESSING_TURN: Duration = Duration::from_millis(100);
+const SPACER_TURN: Duration = Duration::from_millis(600);
 
 fn applies(_: &Terms, task: &Task, programs: &Programs) -> bool {
     task.shape.horn && programs.z3.is_some()
@@ -42,33 +46,59 @@ impl Solver for Plain {
     }
 }
 
-#[derive(Default)]
 struct Guided {
-    guessing: Duration,
-    /// Fixed once the child has them.
-    lemmas: Option<Lemmas>,
+    has_guessed: bool,
+    is_guessing: bool,
+    turn_left: Duration,
+    /// Those that the run has been given.
+    lemmas: Lemmas,
     run: Run,
 }
 
-impl Solver for Guided {
-    fn run(&mut self, cx: &mut Context, task: &Task) -> Result<Finding, Stop> {
-        Analysis::with(cx, task, |cx, analysis| {
-            if self.lemmas.is_none() {
-                self.guess(cx, analysis)?;
-                self.run.outcome = analysis.guesser.outcome();
+impl Default for Guided {
+    fn default() -> Guided {
+        Guided {
+            has_guessed: false,
+            is_guessing: true,
+            turn_left: HEAD_START,
+            lemmas: Lemmas::default(),
+            run: Run::default(),
+        }
+    }
+}
+
+impl Analyst for Guided {
+    fn run(&mut self, cx: &mut Context, task: &Task, analysis: &mut Analysis) -> Result<Finding, Stop> {
+        loop {
+            let started = Instant::now();
+            match self.take_turn(&mut cx.under(cx.limits.slice(self.turn_left)), task, analysis) {
+                Err(Stop::Time) => self.turn_left = self.turn_left.saturating_sub(started.elapsed()),
+                ended => return ended,
             }
-            let lemmas = self.lemmas.get_or_insert_with(|| analysis.guesser.lemmas());
-            self.run.advance(cx, task, &analysis.reduced, lemmas, &["global true"])
-        })
+            if self.turn_left.is_zero() {
+                self.is_guessing = !self.is_guessing && !self.has_guessed && self.run.outcome.is_none();
+                self.turn_left = if self.is_guessing { GUESSING_TURN } else { SPACER_TURN };
+            }
+            cx.limits.check()?;
+        }
     }
 }
 
 impl Guided {
-    fn guess(&mut self, cx: &mut Context, analysis: &mut Analysis) -> Result<(), Stop> {
-        let (started, limits) = (Instant::now(), cx.limits.slice(GUESSING_TIME.saturating_sub(self.guessing)));
-        let ended = analysis.guesser.conjunctions(&mut cx.under(limits), &analysis.reduced.system);
-        self.guessing += started.elapsed();
-        if ended == Err(Stop::Time) && self.guessing >= GUESSING_TIME { Ok(()) } else { ended }
+    fn take_turn(&mut self, cx: &mut Context, task: &Task, analysis: &mut Analysis) -> Result<Finding, Stop> {
+        let Analysis { reduced, guesser } = analysis;
+        if self.is_guessing {
+            guesser.conjunctions(cx, &reduced.system)?;
+            (self.has_guessed, self.is_guessing) = (true, false);
+            let outcome = guesser.outcome();
+            if outcome.is_some() || guesser.lemmas() != self.lemmas {
+                self.run = Run { outcome, ..Run::default() };
+            }
+        }
+        if self.run.child.is_none() && self.run.outcome.is_none() {
+            self.lemmas = guesser.lemmas();
+        }
+        self.run.advance(cx, task, reduced, &self.lemmas, &["global true"])
     }
 }
 

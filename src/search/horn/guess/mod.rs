@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 pub use hull::{integers, value_of};
 pub use states::States;
-pub use vocabulary::{Breadth, Form, Vocabulary};
+pub use vocabulary::{Breadth, Vocabulary, order_of};
 
 use super::lemmas::Induction;
 use super::{Lemmas, Outcome, Replay, Step, System};
@@ -80,17 +80,17 @@ pub struct Guesser {
 
 impl Guesser {
     /// For an anchored system, which every later call must be given too.
-    pub fn new(cx: &mut Context, system: &System) -> Guesser {
-        Guesser {
+    pub fn new(cx: &mut Context, system: &System) -> Result<Guesser, Stop> {
+        Ok(Guesser {
             stage: 0,
             phase: None,
             begun: 0,
-            states: States::new(cx.terms, system),
-            vocabularies: Vocabulary::of(cx.terms, system),
+            states: States::new(cx.terms, system, &cx.limits)?,
+            vocabularies: Vocabulary::of(cx.terms, system, &cx.limits)?,
             lemmas: Lemmas::default(),
             verdict: None,
             lease: cx.limits.meter().lease(),
-        }
+        })
     }
 
     /// Formulas that hold in all reachable states. Together they are inductive.
@@ -144,11 +144,12 @@ impl Guesser {
             self.states.begin(cx.terms, width);
         }
         for rule in &system.rules[self.begun..] {
-            if let Some(head) = rule.head.filter(|_| rule.body.is_empty() && !self.states.has_reached(cx.terms, rule)) {
-                let mut nothing = Lemmas::default();
-                nothing.of_mut(super::predicate_of(cx.terms, head)).push(cx.terms.bool(false));
-                if let Induction::Fails(values) = nothing.induction(cx, rule, &self.lemmas)? {
-                    self.states.add_call(cx.terms, head, &values);
+            if rule.body.is_empty() && !self.states.has_reached(cx.terms, rule) {
+                let unreached = Lemmas::unreached(cx.terms, rule.target(cx.terms));
+                match (unreached.induction(cx, rule, &self.lemmas)?, rule.head) {
+                    (Induction::Fails(values), Some(head)) => _ = self.states.add_call(cx.terms, head, &values),
+                    (Induction::Fails(_), None) => self.verdict = Some(Err(Step::chain([]))),
+                    _ => {}
                 }
             }
             self.begun += 1;
@@ -163,7 +164,8 @@ impl Guesser {
         while self.verdict.is_none() && !self.states.is_halted() && has_room(&self.states) {
             self.lease.resize(self.states.bytes())?;
             self.states.step(cx.terms, width, &cx.limits)?;
-            self.verdict = self.states.take_bad().map(|bad| Err(self.states.derivation(cx.terms, bad)));
+            let bad = self.states.take_bad();
+            self.verdict = bad.map(|bad| Err(self.states.derivation(cx.terms, bad, |state| self.states.parent(state))));
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use crate::eval::{Assignment, value_at};
 use crate::limits::Stop;
 use crate::search::horn::lemmas::Induction;
 use crate::search::horn::{Lemmas, System, predicate_of};
-use crate::smt::Reply;
+use crate::smt::{Question, Reply};
 use crate::term::{FunctionId, TermId, Terms, Value};
 use crate::verify::Context;
 
@@ -77,7 +77,7 @@ pub fn keep_enough(
     while !offered.is_empty() {
         let all = cx.terms.and(offered);
         let background = [cx.terms.not(all)];
-        let question = crate::smt::Question { background: &background, assertions: kept, wanted: &parameters };
+        let question = Question { background: &background, assertions: kept, wanted: &parameters };
         let missing = match cx.ask(question)? {
             Reply::Unsat => break,
             Reply::Sat(Some(values)) => {

@@ -43,8 +43,7 @@ pub struct Round {
 
 impl Round {
     pub fn new(cx: &mut Context, system: &System, states: &States, scope: Scope) -> Round {
-        let mut guesses = Lemmas::default();
-        system.predicates.iter().for_each(|&predicate| guesses.of_mut(predicate).push(cx.terms.bool(false)));
+        let guesses = Lemmas::unreached(cx.terms, system.predicates.iter().copied());
         let unchecked = (0..system.rules.len()).filter(|&at| system.rules[at].head.is_some()).collect();
         let (uncovered, hulls, lease) = (BTreeMap::new(), FxHashMap::default(), cx.limits.meter().lease());
         let mut round = Round { scope, states: states.clone(), uncovered, hulls, guesses, unchecked, lease };

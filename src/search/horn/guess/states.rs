@@ -44,10 +44,11 @@ pub struct States {
 
 impl States {
     /// No states yet, for an anchored system.
-    pub fn new(terms: &Terms, system: &System) -> States {
+    pub fn new(terms: &Terms, system: &System, limits: &Limits) -> Result<States, Stop> {
         let mut pool = Pool::new();
         let mut transitions: FxHashMap<_, Vec<Transition>> = FxHashMap::default();
         for rule in system.rules.iter().filter(|rule| rule.body.len() <= 1) {
+            limits.check()?;
             let arguments = rule.head.map_or(&[][..], |head| terms.arguments(head));
             let (roots, inputs) = ([&[rule.constraint], arguments].concat(), rule.variables(terms));
             let program = Program::compile(terms, &mut pool, &roots, &inputs);
@@ -56,7 +57,7 @@ impl States {
         }
         let constraints: Vec<TermId> = system.rules.iter().map(|rule| rule.constraint).collect();
         let (sampler, seen) = (Sampler::new(terms, &constraints, 1), FxHashSet::default());
-        States { pool, sampler, transitions, states: Vec::new(), cells: Vec::new(), seen, frontier: 0, bad: None }
+        Ok(States { pool, sampler, transitions, states: Vec::new(), cells: Vec::new(), seen, frontier: 0, bad: None })
     }
 
     pub fn count(&self) -> usize {
@@ -216,9 +217,9 @@ impl States {
         self.states.iter().any(|state| Some(state.predicate) == rule.target(terms))
     }
 
-    /// The run that ends at `bad`, as a derivation.
-    pub fn derivation(&self, terms: &Terms, bad: usize) -> Vec<Step> {
-        let run: Vec<usize> = std::iter::successors(Some(bad), |&state| self.parent(state)).collect();
+    /// The derivation that leads back from `bad`, by way of `parent`, to a state that a fact gives.
+    pub fn derivation(&self, terms: &Terms, bad: usize, parent: impl Fn(usize) -> Option<usize>) -> Vec<Step> {
+        let run: Vec<usize> = std::iter::successors(Some(bad), |&state| parent(state)).collect();
         Step::chain(run.iter().rev().map(|&state| {
             let predicate = self.predicate(state);
             let typed = self.cells(state).iter().zip(&terms[predicate].parameters);

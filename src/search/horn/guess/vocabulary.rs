@@ -2,13 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::limits::{Limits, Stop};
 use crate::search::horn::tidy::{Simplifier, atom_of};
-use crate::search::horn::{Rule, System};
+use crate::search::horn::{Rule, System, predicate_of};
 use crate::term::{Comparison, FunctionId, Has, Linear, Op, Sort, TermId, TermMap, TermSet, Terms, Value};
 
 /// Bounds on a vocabulary, which keep each question to the SMT solver small.
 const MOST_ATOMS: usize = 160;
 const LARGEST_ATOM: u32 = 60;
+const MOST_INTEGERS: usize = 96;
 const MOST_CONSTANTS: usize = 24;
 
 /// Atoms travel this many rules from where they stand.
@@ -47,12 +49,15 @@ pub enum Breadth {
 
 impl Vocabulary {
     /// One for each predicate of an anchored system.
-    pub fn of(terms: &mut Terms, system: &System) -> FxHashMap<FunctionId, Vocabulary> {
+    pub fn of(terms: &mut Terms, system: &System, limits: &Limits) -> Result<FxHashMap<FunctionId, Vocabulary>, Stop> {
         let thresholds = thresholds(terms, system);
         let mut all = FxHashMap::default();
         for &predicate in &system.predicates {
             let parameters = terms[predicate].parameters.clone();
-            let integers = (0..parameters.len()).filter(|&at| terms.sort(parameters[at]) == Sort::Int).collect();
+            let integers = (0..parameters.len())
+                .filter(|&at| terms.sort(parameters[at]) == Sort::Int)
+                .take(MOST_INTEGERS)
+                .collect();
             all.insert(
                 predicate,
                 Vocabulary { parameters, integers, thresholds: thresholds.clone(), ..Vocabulary::default() },
@@ -60,6 +65,7 @@ impl Vocabulary {
         }
         let (queries, others): (Vec<&Rule>, Vec<&Rule>) = system.rules.iter().partition(|rule| rule.head.is_none());
         for rule in queries.iter().chain(&others) {
+            limits.check()?;
             if let Some(vocabulary) = rule.source(terms).or(rule.target(terms)).and_then(|it| all.get_mut(&it)) {
                 vocabulary.add_claims(terms, rule);
             }
@@ -71,6 +77,7 @@ impl Vocabulary {
                 continue;
             };
             if source != target {
+                limits.check()?;
                 let passed = all[&target].parameters.iter().copied().zip(terms.arguments(head).iter().copied());
                 let mut before = Simplifier::new(passed);
                 let mut atoms: Vec<TermId> = all[&target].atoms.iter().map(|&atom| before.term(terms, atom)).collect();
@@ -79,7 +86,7 @@ impl Vocabulary {
             }
         }
         all.values_mut().for_each(|vocabulary| vocabulary.add_other_sorts(terms));
-        all
+        Ok(all)
     }
 
     /// The vocabulary for a round of that breadth.
@@ -105,8 +112,8 @@ impl Vocabulary {
             _ => return,
         };
         for claim in terms.conjuncts(formula) {
-            let is_own = terms.free_variables(&[claim]).iter().all(|variable| self.parameters.contains(variable));
-            if is_own && is_usable(terms, claim) && self.claims.len() < MOST_ATOMS {
+            let is_own = || terms.free_variables(&[claim]).iter().all(|variable| self.parameters.contains(variable));
+            if self.claims.len() < MOST_ATOMS && is_usable(terms, claim) && is_own() {
                 self.claims.push(claim);
             }
         }
@@ -127,12 +134,7 @@ impl Vocabulary {
         }
         for (at, &left) in parameters.iter().enumerate() {
             let sort = terms.sort(left);
-            let order = match sort {
-                Sort::Int | Sort::Bool => continue,
-                Sort::Real => Op::Le,
-                Sort::BitVec(_) => Op::BvUle,
-                _ => Op::Eq,
-            };
+            let Some(order) = order_of(sort).filter(|_| self.atoms.len() < MOST_ATOMS) else { continue };
             let number = |number| Value::number(sort, number).map(|value| terms.constant(value, sort));
             let mut others: Vec<TermId> = [0, 1].into_iter().filter_map(number).collect();
             if let (Sort::BitVec(_), &[zero, one]) = (sort, &others[..]) {
@@ -209,6 +211,16 @@ impl Vocabulary {
     }
 }
 
+/// How to compare two values of a sort that neither forms nor truth values cover.
+pub fn order_of(sort: Sort) -> Option<Op> {
+    match sort {
+        Sort::Int | Sort::Bool => None,
+        Sort::Real => Some(Op::Le),
+        Sort::BitVec(_) => Some(Op::BvUle),
+        _ => Some(Op::Eq),
+    }
+}
+
 fn neighbours(number: i64) -> [i64; 3] {
     [number.saturating_sub(1), number, number.saturating_add(1)]
 }
@@ -251,7 +263,7 @@ fn is_usable(terms: &Terms, formula: TermId) -> bool {
 /// Gives each predicate of `rule` those `atoms` whose variables are all among its arguments.
 fn share(terms: &mut Terms, rule: &Rule, atoms: &[TermId], all: &mut FxHashMap<FunctionId, Vocabulary>) {
     for call in rule.calls() {
-        let Some(vocabulary) = all.get_mut(&crate::search::horn::predicate_of(terms, call)) else { continue };
+        let Some(vocabulary) = all.get_mut(&predicate_of(terms, call)) else { continue };
         let pairs = terms.arguments(call).iter().copied().zip(vocabulary.parameters.iter().copied());
         let renaming: TermMap<TermId> = pairs.filter(|&(argument, _)| terms.is_variable(argument)).collect();
         let passed: TermSet = renaming.keys().copied().collect();
