@@ -1,6 +1,6 @@
 # Builds and installs the libraries, their headers and the command. scripts/demo and scripts/test also set up the tools.
 #
-#   make [HTTP=no] [PROFILE=small|dev]
+#   make [HTTP=no] [PROFILE=dev]
 #   make install [PREFIX=/usr/local] [DESTDIR=...]
 #   make uninstall, make examples, make header, make clean
 

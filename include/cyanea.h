@@ -9,7 +9,7 @@
  *             while another thread may still pass them to a function.
  * Lifetime.   A returned string is UTF-8, ends in NUL, and lives as long as the handle that it came from.
  * Threads.    Every function may be called from any thread, at the same time as any other. Work is done on the
- *             calling thread, on a stack of the library's own. There is no global or thread-local state.
+ *             calling thread, on a stack of the library's own. No global or thread-local state outlasts a call.
  * NULL.       A NULL argument that is not documented as optional, an index out of range, or a name that is not UTF-8
  *             is CYANEA_ERROR_MISUSE. A function with no `error` gives 0 or "" instead, unless it says otherwise.
  *             An array may be NULL if its length is 0.
