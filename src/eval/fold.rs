@@ -71,7 +71,8 @@ pub fn unroll(terms: &mut Terms, roots: &[TermId]) -> Vec<TermId> {
 fn unroll_head(terms: &mut Terms, quantified: TermId, most_terms: usize) -> Option<TermId> {
     let junction = if terms.op(quantified) == Op::Forall { Op::And } else { Op::Or };
     let (variables, mut body) = terms.binding(quantified);
-    for variable in variables.to_vec() {
+    let variables = variables.to_vec();
+    for variable in variables {
         let sort = terms.sort(variable);
         let mut copies = Vec::new();
         for value in terms.all_values(sort, MOST_COPIES)? {

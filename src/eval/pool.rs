@@ -153,5 +153,5 @@ impl Pool {
 /// The bits of `hash` that did not choose the shard, at both ends of a word, where the table reads them.
 #[inline]
 fn spread(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash) / SHARDS as u64
+    (u64::from(hash) << 32) | (u64::from(hash) / SHARDS as u64)
 }

@@ -67,10 +67,10 @@ impl Sampler {
     fn cell(&mut self, terms: &Terms, pool: &mut Pool, sort: Sort, row: usize) -> Option<Cell> {
         match sort {
             Sort::Bool => Some(self.rng.bool().into()),
-            Sort::Int if row % 4 == 0 => Some(self.rng.i64(-50..=50) as Cell),
+            Sort::Int if row.is_multiple_of(4) => Some(self.rng.i64(-50..=50) as Cell),
             Sort::Int if row % 4 == 1 => Some(self.rng.i64(-3..=5) as Cell),
             Sort::Int => Some(self.number() as Cell),
-            Sort::BitVec(width @ ..=64) if row % 4 == 0 => Some(self.rng.u64(..) >> (64 - width)),
+            Sort::BitVec(width @ ..=64) if row.is_multiple_of(4) => Some(self.rng.u64(..) >> (64 - width)),
             Sort::BitVec(width @ ..=64) => Some(self.word(width)),
             _ => self.value(terms, sort).map(|value| pool.cell(&value)),
         }

@@ -49,7 +49,7 @@ pub fn languages(terms: &mut Terms, mut grammar: Grammar, start: usize, examples
         };
         nonterminal.rules.extend(delimiters(examples).into_iter().map(literal));
     }
-    match phrases::add_to(terms, &grammar) {
+    match phrases::add_to(terms, &grammar, examples) {
         Some((enriched, costs)) => {
             vec![Language::new(enriched, start, 1, costs), Language::new(grammar, start, 4, FxHashMap::default())]
         }

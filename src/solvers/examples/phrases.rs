@@ -6,14 +6,16 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::eval::text::find;
 use crate::term::{Grammar, Op, Rule, Sort, TermId, Terms, Value};
+use crate::verify::Examples;
 
 /// The most times that a phrase repeats a step, as in "after the fifth comma".
 const MOST_REPEATS: u32 = 8;
 
 /// The grammar with phrases, and the cost of each rule. `None` unless it can take substrings of its own strings.
-pub fn add_to(terms: &mut Terms, grammar: &Grammar) -> Option<(Grammar, FxHashMap<Rule, u32>)> {
-    let mut book = Phrasebook::new(terms, grammar)?;
+pub fn add_to(terms: &mut Terms, grammar: &Grammar, examples: &Examples) -> Option<(Grammar, FxHashMap<Rule, u32>)> {
+    let mut book = Phrasebook::new(terms, grammar, examples)?;
     book.add_cuts();
     book.add_repeats();
     book.add_tests();
@@ -28,8 +30,9 @@ struct Phrasebook<'a> {
     text: usize,
     number: usize,
     truth: Option<usize>,
-    /// Added nonterminals: the string inputs, the string literals and the positive numerals.
+    /// Added nonterminals: the string inputs, the string literals, those of them in some input, and the positive numerals.
     input: usize,
+    literal: usize,
     mark: usize,
     offset: usize,
     /// The operators that the grammar applies to any terms of those three nonterminals, and its literals.
@@ -37,7 +40,7 @@ struct Phrasebook<'a> {
 }
 
 impl<'a> Phrasebook<'a> {
-    fn new(terms: &'a mut Terms, grammar: &Grammar) -> Option<Phrasebook<'a>> {
+    fn new(terms: &'a mut Terms, grammar: &Grammar, examples: &Examples) -> Option<Phrasebook<'a>> {
         let cuts = |(at, rule): &(usize, &Rule)| {
             terms.op(rule.template) == Op::StrSubstr && matches!(rule.holes[..], [text, a, b] if text == *at && a == b)
         };
@@ -61,10 +64,14 @@ impl<'a> Phrasebook<'a> {
             grammar.nonterminals.len() - 1
         };
         let input = subset(text, &|term| terms.is_variable(term));
-        let mark =
-            subset(text, &|term| terms.value(term).and_then(Value::as_string).is_some_and(|text| !text.is_empty()));
+        let spelling = |term| terms.value(term).and_then(Value::as_string).filter(|text| !text.is_empty());
+        let inputs = || examples.inputs.iter().flatten().filter_map(Value::as_string);
+        let literal = subset(text, &|term| spelling(term).is_some());
+        let mark = subset(text, &|term| {
+            spelling(term).is_some_and(|mark| inputs().any(|input| find(input, mark, 0).is_some()))
+        });
         let offset = subset(number, &|term| terms.value(term).and_then(Value::as_i64).is_some_and(|number| number > 0));
-        Some(Phrasebook { terms, grammar, costs, text, number, truth, input, mark, offset, available })
+        Some(Phrasebook { terms, grammar, costs, text, number, truth, input, literal, mark, offset, available })
     }
 
     fn hole(&mut self, at: u32, sort: Sort) -> TermId {
@@ -79,7 +86,7 @@ impl<'a> Phrasebook<'a> {
 
     fn add_cuts(&mut self) {
         use Op::*;
-        let Phrasebook { text, number, mark, offset, .. } = *self;
+        let Phrasebook { text, number, literal, mark, offset, .. } = *self;
         let [s, d, empty, zero, one] = self.parts();
         let (e, [i, n, j]) = (self.hole(2, Sort::String), [0, 1, 2].map(|at| self.hole(at, Sort::Int)));
         let mut term = |op, arguments: &[TermId]| self.terms.apply(op, arguments);
@@ -101,9 +108,9 @@ impl<'a> Phrasebook<'a> {
             (2, &[text, offset], StrSubstr, &[s, zero, rest]),
             (2, &[text], StrAt, &[s, zero]),
             (1, &[text, mark], StrReplace, &[s, d, empty]),
-            (1, &[text, mark, mark], StrReplace, &[s, d, e]),
+            (1, &[text, mark, literal], StrReplace, &[s, d, e]),
             (1, &[text, mark], StrReplaceAll, &[s, d, empty]),
-            (1, &[text, mark, mark], StrReplaceAll, &[s, d, e]),
+            (1, &[text, mark, literal], StrReplaceAll, &[s, d, e]),
             (1, &[text], StrLen, &[s]),
             (1, &[text, mark], StrIndexOf, &[s, d, zero]),
             (1, &[text, mark, number], StrIndexOf, &[s, d, next]),
@@ -118,7 +125,7 @@ impl<'a> Phrasebook<'a> {
     /// One step several times over, on an input.
     fn add_repeats(&mut self) {
         use Op::*;
-        let Phrasebook { input, mark, .. } = *self;
+        let Phrasebook { input, literal, mark, .. } = *self;
         let [x, d, empty, zero, one] = self.parts();
         let (e, length) = (self.hole(2, Sort::String), self.terms.apply(StrLen, &[x]));
         let (mut start, mut tail, mut removed, mut replaced) = (zero, x, x, x);
@@ -132,7 +139,7 @@ impl<'a> Phrasebook<'a> {
             let past = self.terms.apply(Add, &[found, one]);
             tail = self.add(cost, &[input, mark], StrSubstr, &[tail, past, length]);
             removed = self.add(cost, &[input, mark], StrReplace, &[removed, d, empty]);
-            replaced = self.add(cost, &[input, mark, mark], StrReplace, &[replaced, d, e]);
+            replaced = self.add(cost, &[input, mark, literal], StrReplace, &[replaced, d, e]);
         }
     }
 
