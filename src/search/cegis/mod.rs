@@ -6,6 +6,7 @@
 
 mod grounding;
 mod instance;
+mod violation;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -7,6 +7,9 @@ use crate::term::{Comparison, FunctionId, Has, Linear, Op, Relation, Sort, TermI
 /// The conditions kept up to the end of each tier.
 const MOST_CONDITIONS: [usize; 3] = [12, 24, 48];
 
+/// The paths that are read, and the atoms in each.
+const MOST_READ: usize = 64;
+
 /// The steps of a loop that are followed ahead.
 const MOST_STEPS: usize = 8;
 
@@ -51,7 +54,7 @@ impl Conditions {
         let parameters = terms[function].parameters.clone();
         let mut conditions =
             Conditions { parameters, may_divide, all: Vec::new(), ends: Vec::new(), steps: Vec::new() };
-        for path in paths {
+        for path in paths.iter().take(MOST_READ) {
             conditions.read(terms, Op::Call(function), path);
         }
         conditions.ends.push(conditions.all.len());
@@ -116,6 +119,7 @@ impl Conditions {
         atoms.retain(|&atom| {
             terms.sort(atom) == Sort::Bool && !is_connective(terms, atom) && !terms.has(atom, Has::Call)
         });
+        atoms.truncate(MOST_READ);
         let is_plain =
             |&call: &TermId| terms.op(call) == op && terms.arguments(call).iter().any(|&own| terms.is_variable(own));
         let calls = terms.calls(&path.facts).into_iter().filter(is_plain);

@@ -14,6 +14,9 @@ use crate::verify::Context;
 /// A sketch that has had this many candidates refuted is not converging.
 const MOST_CANDIDATES: usize = 300;
 
+/// The shared points that every sketch takes. It takes a later one only when a candidate fails there.
+const FIRST_POINTS: usize = 16;
+
 /// An answer with more nodes in a body is pruned for a moment, with a few candidates for each unknown.
 const SMALL_BODY: u32 = 24;
 const PRUNING_TIME: Duration = Duration::from_millis(25);
@@ -71,6 +74,10 @@ impl Fit {
     }
 
     pub fn run(&mut self, cx: &mut Context, problem: &Problem, cegis: &mut Cegis) -> Result<Outcome, Stop> {
+        for instance in cegis.instances().iter().take(FIRST_POINTS) {
+            cx.limits.check()?;
+            self.require(cx.terms, problem, instance.at_point);
+        }
         match self.search(cx, problem, cegis, &[], MOST_CANDIDATES)? {
             Outcome::Valid(mut bodies) => {
                 // A stop only ends the pruning: the bodies are valid after each of its steps.
@@ -92,16 +99,23 @@ impl Fit {
     ) -> Result<Outcome, Stop> {
         loop {
             if let Some(candidate) = &self.candidate {
-                match cegis.submit(cx, candidate)? {
-                    Feedback::Valid => return Ok(Outcome::Valid(candidate.clone())),
-                    Feedback::Refuted => self.candidate = None,
-                    Feedback::Unexplained(doubt) => return Ok(Outcome::Abandoned(Some(doubt))),
+                let point = match cegis.violated(cx.terms, candidate, &cx.limits)? {
+                    Some(instance) => instance.at_point,
+                    None => match cegis.submit(cx, candidate)? {
+                        Feedback::Valid => return Ok(Outcome::Valid(candidate.clone())),
+                        Feedback::Refuted => cegis.instances()[cegis.instances().len() - 1].at_point,
+                        Feedback::Unexplained(doubt) => return Ok(Outcome::Abandoned(Some(doubt))),
+                    },
+                };
+                self.candidate = None;
+                // A known point can fail only if the fit leant on a value that the standard leaves open.
+                if !self.require(cx.terms, problem, point) {
+                    return Ok(Outcome::Abandoned(None));
                 }
             }
             if self.candidates >= most {
                 return Ok(Outcome::Abandoned(None));
             }
-            self.catch_up(cx, problem, cegis)?;
             self.values = match self.propose(cx, assertions)? {
                 Reply::Sat(Some(values)) => values,
                 Reply::Sat(None) => return Ok(Outcome::Abandoned(None)),
@@ -166,18 +180,15 @@ impl Fit {
         Ok(())
     }
 
-    /// Asserts the points that are new to this sketch.
-    fn catch_up(&mut self, cx: &mut Context, problem: &Problem, cegis: &Cegis) -> Result<(), Stop> {
-        for instance in cegis.instances() {
-            if !self.points.contains(&instance.at_point) {
-                cx.limits.check()?;
-                let formula = cx.terms.instantiate(&[instance.at_point], &problem.functions, &self.lowered);
-                let formula = fold(cx.terms, &formula)[0];
-                self.asserted.push(formula);
-                self.climber = self.climber.take().and_then(|climber| climber.require(cx.terms, formula));
-                self.points.insert(instance.at_point);
-            }
+    /// Asserts the clauses at a point, and tells whether it is new to this sketch.
+    fn require(&mut self, terms: &mut Terms, problem: &Problem, point: TermId) -> bool {
+        let is_new = self.points.insert(point);
+        if is_new {
+            let formula = terms.instantiate(&[point], &problem.functions, &self.lowered);
+            let formula = fold(terms, &formula)[0];
+            self.asserted.push(formula);
+            self.climber = self.climber.take().and_then(|climber| climber.require(terms, formula));
         }
-        Ok(())
+        is_new
     }
 }

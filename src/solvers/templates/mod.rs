@@ -1,7 +1,7 @@
 //! Constants and coefficients solved for, not enumerated: linear templates, ranking functions and fixed shapes.
 //!
 //! A ladder of sketches shares one CEGIS loop, so a point that refutes one helps with the next. A sketch that takes
-//! long goes to the back of the queue, and gets more time on its next turn.
+//! long waits while the next ones have their turns.
 
 mod climb;
 mod conditions;
@@ -14,7 +14,6 @@ mod pieces;
 mod sketch;
 mod unrolling;
 
-use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use super::Descriptor;
@@ -35,15 +34,18 @@ pub const TEMPLATES: Descriptor = Descriptor { name: "templates", applies, start
 
 /// With more parameters in all, there are too many unknowns to fit.
 const MOST_PARAMETERS: usize = 40;
+const MOST_NONTERMINALS: usize = 128;
+
+/// A sketch's subterms times the calls in a clause. Putting in a larger one would overrun a deadline.
+const LARGEST_INSTANCE: usize = 50_000;
 
 /// Random points to begin with. They are cheaper than counterexamples, and lie further apart.
 const FIRST_POINTS: usize = 8;
 
-/// The first turn of a rung, and the factor from one turn to the next.
-const FIRST_TURN: Duration = Duration::from_millis(200);
-const GROWTH: u32 = 3;
+/// The first turn of a rung. Each later one is as long as all before it.
+const FIRST_TURN: Duration = Duration::from_millis(120);
 
-/// Where in the queue the search for a cycle of each length goes.
+/// Where on the ladder the search for a cycle of each length goes.
 const CYCLES: [(usize, usize); 4] = [(2, 1), (6, 2), (12, 3), (16, 4)];
 
 /// Where the SMT solver is asked whether any function will do. Points alone cannot show that for nested calls.
@@ -52,14 +54,12 @@ const REFUTATION: usize = 3;
 fn applies(terms: &Terms, task: &Task, _: &Programs) -> bool {
     let functions = || task.problem.functions.iter().map(|&function| &terms[function]);
     let sorts = || functions().flat_map(|own| own.parameters.iter().map(|&each| terms.sort(each)).chain([own.sort]));
-    let takes_constants = functions()
-        .filter_map(|own| own.grammar.as_ref())
-        .flat_map(|own| &own.nonterminals)
-        .any(|own| own.any_constant);
+    let nonterminals = || functions().filter_map(|own| own.grammar.as_ref()).flat_map(|own| &own.nonterminals);
+    let takes_constants = nonterminals().any(|own| own.any_constant);
     let parameters: usize = functions().map(|function| function.parameters.len()).sum();
     // Examples of other theories have solvers of their own.
     let is_arithmetic = if task.shape.examples_only { sorts().all(Sort::is_number) } else { sorts().any(Ring::exists) };
-    parameters <= MOST_PARAMETERS && (is_arithmetic || takes_constants)
+    parameters <= MOST_PARAMETERS && nonterminals().count() <= MOST_NONTERMINALS && (is_arithmetic || takes_constants)
 }
 
 struct Templates(Option<Search>);
@@ -97,22 +97,26 @@ enum Progress {
 
 struct Rung {
     work: Work,
-    turn: Duration,
+    /// The time that it has had, and what that will be at the end of its turn.
     spent: Duration,
+    allowed: Duration,
 }
 
 impl Rung {
     fn new(work: Work) -> Rung {
-        Rung { work, turn: FIRST_TURN, spent: Duration::ZERO }
+        Rung { work, spent: Duration::ZERO, allowed: FIRST_TURN }
     }
 }
 
 struct Search {
     /// The task's problem, with one clause for each path.
     problem: Problem,
+    /// In any one of its clauses.
+    most_calls: usize,
     cegis: Cegis,
     ladder: Ladder,
-    queue: VecDeque<Rung>,
+    /// The work that is left, the most promising first.
+    rungs: Vec<Rung>,
     doubt: Doubt,
     /// The growth of the arena during this solver's turns.
     bytes: usize,
@@ -138,35 +142,36 @@ impl Search {
             works.insert(REFUTATION.min(works.len()), Work::Refutation);
         }
         works.splice(..0, Pieces::of(terms, &problem).map(Work::Pieces));
+        let most_calls = problem.clauses.iter().map(|&clause| terms.calls(&[clause]).len()).max().unwrap_or(0);
         let mut cegis = Cegis::new(terms, &problem);
         cegis.sample(terms, FIRST_POINTS, limits)?;
-        let (queue, doubt) = (works.into_iter().map(Rung::new).collect(), Doubt::new("no template fits"));
-        Ok(Search { problem, cegis, ladder, queue, doubt, bytes: 0, lease: limits.meter().lease() })
+        let (rungs, doubt) = (works.into_iter().map(Rung::new).collect(), Doubt::new("no template fits"));
+        Ok(Search { problem, most_calls, cegis, ladder, rungs, doubt, bytes: 0, lease: limits.meter().lease() })
     }
 
     fn run(&mut self, cx: &mut Context, task: &Task) -> Result<Finding, Stop> {
-        while let Some(mut rung) = self.queue.pop_front() {
-            let (started, bytes) = (Instant::now(), cx.terms.bytes());
-            let limits = cx.limits.slice(rung.turn.saturating_sub(rung.spent));
+        while let Some(at) = self.next_rung() {
+            let (mut rung, started, bytes) = (self.rungs.remove(at), Instant::now(), cx.terms.bytes());
+            let limits = cx.limits.slice(rung.allowed.saturating_sub(rung.spent));
             let progress = self.advance(&mut cx.under(limits), task, &mut rung.work);
             rung.spent += started.elapsed();
-            self.bytes += cx.terms.bytes() - bytes;
-            self.lease.resize(self.bytes)?;
             match progress {
                 Ok(Progress::Found(finding)) => return Ok(finding),
-                Ok(Progress::Next(work)) => self.queue.push_front(Rung::new(work)),
-                Ok(Progress::Failed) => {}
-                Err(Stop::Time) if rung.spent >= rung.turn => {
-                    self.queue.push_back(Rung { turn: rung.turn * GROWTH, spent: Duration::ZERO, ..rung });
-                }
-                Err(stop) => {
-                    self.queue.push_front(rung);
-                    return Err(stop);
-                }
+                Ok(Progress::Next(work)) => self.rungs.insert(at, Rung::new(work)),
+                Ok(Progress::Failed) | Err(Stop::Memory) => {}
+                Err(_) if rung.spent >= rung.allowed => self.rungs.insert(at, Rung { allowed: 2 * rung.spent, ..rung }),
+                Err(_) => self.rungs.insert(at, rung),
             }
+            self.bytes += cx.terms.bytes() - bytes;
+            self.lease.resize(self.bytes)?;
             cx.limits.check()?;
         }
         Ok(Finding::GaveUp(self.doubt.clone()))
+    }
+
+    /// The nth rung that is left gets time in proportion to 1/√n.
+    fn next_rung(&self) -> Option<usize> {
+        (0..self.rungs.len()).min_by_key(|&at| self.rungs[at].allowed.mul_f64((at as f64 + 1.0).sqrt()))
     }
 
     fn advance(&mut self, cx: &mut Context, task: &Task, work: &mut Work) -> Result<Progress, Stop> {
@@ -175,6 +180,8 @@ impl Search {
         Ok(match work {
             Work::Planned(recipe) => {
                 let sketch = self.ladder.sketch(cx.terms, task, *recipe);
+                let sketch =
+                    sketch.filter(|own| cx.terms.postorder(&own.bodies).len() * self.most_calls <= LARGEST_INSTANCE);
                 then(sketch.map(|sketch| Work::Fitting(Box::new(Fit::new(cx.terms, sketch, &cx.limits)))))
             }
             Work::Fitting(fit) => match fit.run(cx, &self.problem, &mut self.cegis)? {

@@ -11,6 +11,8 @@ use crate::verify::Examples;
 const MOST_PARAMETERS: usize = 8;
 const MOST_EXAMPLES: usize = 512;
 
+const ROWS_PER_PLANE: usize = 4;
+
 /// Samples drawn in search of one plane. It is enough for a piece of three parameters that has a sixth of the rows.
 const SAMPLES: usize = 4000;
 
@@ -89,9 +91,12 @@ impl Pieces {
         })
     }
 
-    /// A body that meets the examples, unless they contradict each other.
+    /// A body that meets the examples, unless they contradict each other or need so many planes that a fit means nothing.
     pub fn solve(&mut self, terms: &mut Terms, limits: &Limits) -> Result<Option<TermId>, Stop> {
         while let Some(plane) = self.next_plane(limits)? {
+            if self.planes.len() > self.rows.len() / ROWS_PER_PLANE {
+                return Ok(None);
+            }
             self.planes.push(plane);
         }
         let leaves: Vec<_> =

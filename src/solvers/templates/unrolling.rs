@@ -9,6 +9,9 @@ use crate::verify::literal_value;
 /// The rules that one sketch may hold. A larger one is beyond the SMT solver.
 const MOST_RULES: usize = 1500;
 
+/// Literals that become one unknown still take time to read.
+const LITERALS_PER_RULE: usize = 100;
+
 /// From this many on, consecutive integers become one unknown.
 const SHORTEST_RANGE: usize = 5;
 
@@ -78,7 +81,7 @@ impl Unrolling<'_> {
         if constant.is_some() {
             rules.retain(|rule| literal_value(self.terms, rule.template).is_none());
         }
-        self.rules += rules.len() + 1;
+        self.rules += 1 + rules.len() + own.rules.len() / LITERALS_PER_RULE;
         if self.rules > MOST_RULES {
             return None;
         }
