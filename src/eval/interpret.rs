@@ -14,8 +14,23 @@ const DEEPEST: usize = 10_000;
 
 /// The value of a lowered term, or `None` if `assignment` and the standard do not fix it.
 pub fn value_at(terms: &Terms, term: TermId, assignment: &Assignment) -> Option<Value> {
-    let mut fuel = FUEL;
-    Frame { terms, assignment, known: TermMap::default(), fuel: &mut fuel, depth: None }.value(term)
+    values_at(terms, &[term], assignment).next()?
+}
+
+/// [`value_at`] for each of `roots`, lazily. What they share is evaluated once.
+pub fn values_at<'a>(
+    terms: &'a Terms,
+    roots: &'a [TermId],
+    assignment: &'a Assignment,
+) -> impl Iterator<Item = Option<Value>> {
+    let mut known = TermMap::default();
+    roots.iter().map(move |&root| {
+        let mut fuel = FUEL;
+        let mut frame = Frame { terms, assignment, known: std::mem::take(&mut known), fuel: &mut fuel, depth: None };
+        let value = frame.value(root);
+        known = frame.known;
+        value
+    })
 }
 
 /// The value of a lowered term that has no variable.

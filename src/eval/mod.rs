@@ -22,7 +22,7 @@ pub mod text;
 pub use column::{Cell, Column, Layout, set_rows};
 pub use domain::Domain;
 pub use fold::{fold, unroll};
-pub use interpret::{Assignment, closed_value, value_at};
+pub use interpret::{Assignment, closed_value, value_at, values_at};
 pub use pool::Pool;
 pub use program::Program;
 pub use sample::Sampler;

@@ -104,8 +104,10 @@ impl Reduced {
     /// What a fact about a derived predicate says of the posed one.
     pub(super) fn posed_fact(&self, terms: &Terms, fact: &Fact) -> Fact {
         let place = self.origins.of(fact.predicate);
-        let value = |parameter: &TermId| match terms[fact.predicate].parameters.iter().position(|it| it == parameter) {
-            Some(at) => fact.values[at].clone(),
+        // The derived predicate's parameters are in the order of the posed one's.
+        let mut kept = terms[fact.predicate].parameters.iter().zip(&fact.values).peekable();
+        let value = |parameter: &TermId| match kept.next_if(|(it, _)| *it == parameter) {
+            Some((_, value)) => value.clone(),
             None => place.fixed.iter().find(|(it, _)| it == parameter).and_then(|&(_, it)| terms.value(it).cloned()),
         };
         Fact { predicate: place.predicate, values: terms[place.predicate].parameters.iter().map(value).collect() }

@@ -5,7 +5,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Reduced, Rule, System, predicate_of};
-use crate::eval::{Assignment, value_at};
+use crate::eval::{Assignment, value_at, values_at};
 use crate::limits::{Lease, Stop};
 use crate::search::Finding;
 use crate::smt::{Question, Reply};
@@ -146,8 +146,8 @@ impl Pass {
     /// Records the step if evaluation confirms it.
     fn accept(&mut self, terms: &Terms, rule: &Rule, step: &Step, values: &Assignment) -> bool {
         let fact_of = |call: TermId| {
-            let value = |&argument: &TermId| value_at(terms, argument, values).map(Some);
-            let values = terms.arguments(call).iter().map(value).collect::<Option<_>>()?;
+            let values =
+                values_at(terms, terms.arguments(call), values).map(|value| value.map(Some)).collect::<Option<_>>()?;
             Some(Fact { predicate: predicate_of(terms, call), values })
         };
         let is_given = |&call: &TermId| {

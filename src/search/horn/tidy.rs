@@ -11,14 +11,19 @@ use crate::term::{Comparison, Linear, Op, Relation, Sort, TermId, TermMap, TermS
 /// Each pass follows one link of a chain of definitions. Locals that are left do no harm.
 const MOST_PASSES: usize = 48;
 
+/// Collecting a sum takes time quadratic in its size, so it is done for small terms, and for so many nodes in a pass.
+const LARGEST_SUM: u32 = 100;
+const MOST_COLLECTED: u32 = 50_000;
+
 /// Substitutes and simplifies at once, and never visits a branch that the substitution decides.
 pub struct Simplifier {
     done: TermMap<TermId>,
+    collected: u32,
 }
 
 impl Simplifier {
     pub fn new(replacements: impl IntoIterator<Item = (TermId, TermId)>) -> Simplifier {
-        Simplifier { done: replacements.into_iter().collect() }
+        Simplifier { done: replacements.into_iter().collect(), collected: 0 }
     }
 
     pub fn rule(&mut self, terms: &mut Terms, rule: &Rule) -> Rule {
@@ -36,7 +41,7 @@ impl Simplifier {
             Op::Ite => self.choice(terms, &arguments),
             _ => {
                 arguments.iter_mut().for_each(|argument| *argument = self.term(terms, *argument));
-                rebuild(terms, term, &mut arguments)
+                self.rebuild(terms, term, &mut arguments)
             }
         };
         self.done.insert(term, simple);
@@ -63,28 +68,44 @@ impl Simplifier {
         let (then, otherwise) = (self.term(terms, arguments[1]), self.term(terms, arguments[2]));
         terms.ite(condition, then, otherwise)
     }
+
+    fn may_collect(&mut self, terms: &Terms, term: TermId) -> bool {
+        let is_affordable = terms.size(term) <= LARGEST_SUM && self.collected < MOST_COLLECTED;
+        self.collected += if is_affordable { terms.size(term) } else { 0 };
+        is_affordable
+    }
+
+    /// `term`'s operator over simple arguments. Comparisons that mean the same, or the opposite, share one atom.
+    fn rebuild(&mut self, terms: &mut Terms, term: TermId, arguments: &mut [TermId]) -> TermId {
+        match (terms.op(term), &*arguments) {
+            (Op::Not, &[operand]) => return terms.not(operand),
+            (Op::Eq, &[left, right]) if left == right => return terms.bool(true),
+            (Op::Eq, &[known, other]) | (Op::Eq, &[other, known]) if terms.truth(known).is_some() => {
+                return if terms.truth(known) == Some(true) { other } else { terms.not(other) };
+            }
+            (Op::Call(_), _) => {
+                for argument in arguments.iter_mut() {
+                    if !terms.is_variable(*argument) && self.may_collect(terms, *argument) {
+                        *argument = Linear::of(terms, *argument).map_or(*argument, |form| form.to_term(terms));
+                    }
+                }
+            }
+            _ => {}
+        }
+        let rebuilt = terms.with_arguments(term, arguments);
+        if arguments.iter().all(|&argument| terms.value(argument).is_some()) {
+            return fold(terms, &[rebuilt])[0];
+        }
+        if terms.sort(rebuilt) != Sort::Bool || !self.may_collect(terms, rebuilt) {
+            return rebuilt;
+        }
+        Comparison::of(terms, rebuilt).map_or(rebuilt, |comparison| literal(terms, &comparison))
+    }
 }
 
-/// `term`'s operator over simple arguments. Comparisons that mean the same, or the opposite, share one atom.
-fn rebuild(terms: &mut Terms, term: TermId, arguments: &mut [TermId]) -> TermId {
-    match (terms.op(term), &*arguments) {
-        (Op::Not, &[operand]) => return terms.not(operand),
-        (Op::Eq, &[left, right]) if left == right => return terms.bool(true),
-        (Op::Eq, &[known, other]) | (Op::Eq, &[other, known]) if terms.truth(known).is_some() => {
-            return if terms.truth(known) == Some(true) { other } else { terms.not(other) };
-        }
-        (Op::Call(_), _) => {
-            for argument in arguments.iter_mut().filter(|argument| !terms.is_variable(**argument)).collect::<Vec<_>>() {
-                *argument = Linear::of(terms, *argument).map_or(*argument, |form| form.to_term(terms));
-            }
-        }
-        _ => {}
-    }
-    let rebuilt = terms.with_arguments(term, arguments);
-    if arguments.iter().all(|&argument| terms.value(argument).is_some()) {
-        return fold(terms, &[rebuilt])[0];
-    }
-    Comparison::of(terms, rebuilt).map_or(rebuilt, |comparison| literal(terms, &comparison))
+/// [`Comparison::of`], for formulas that are small enough.
+pub fn small_comparison(terms: &Terms, formula: TermId) -> Option<Comparison> {
+    (terms.size(formula) <= LARGEST_SUM).then(|| Comparison::of(terms, formula))?
 }
 
 /// The comparison as an atom whose first coefficient is positive, or as the negation of one.
@@ -176,7 +197,9 @@ impl Rule {
             terms.free_variables(&[root]).into_iter().for_each(|variable| *uses.entry(variable).or_default() += 1);
         }
         conjuncts.retain(|&conjunct| {
-            let Some(Comparison { form, .. }) = Comparison::of(terms, atom_of(terms, conjunct).0) else { return true };
+            let Some(Comparison { form, .. }) = small_comparison(terms, atom_of(terms, conjunct).0) else {
+                return true;
+            };
             terms.op(conjunct) == Op::Eq
                 || !form.coefficients.keys().all(|&atom| terms.is_variable(atom))
                 || form.coefficients.keys().all(|variable| uses.get(variable) != Some(&1))
@@ -196,6 +219,7 @@ fn definitions(
     let mut found = TermMap::default();
     let mut used = TermSet::default();
     for &conjunct in conjuncts {
+        limits.tick(LARGEST_SUM as usize)?;
         let is_open =
             |variable| !state.contains(&variable) && !used.contains(&variable) && !found.contains_key(&variable);
         let Some((variable, value)) = definition(terms, conjunct, is_open) else { continue };
@@ -221,7 +245,7 @@ fn definition(terms: &mut Terms, conjunct: TermId, is_open: impl Fn(TermId) -> b
             Some((variable, if truth { value } else { terms.not(value) }))
         }
         _ => {
-            let form = Comparison::of(terms, conjunct).filter(|it| it.relation == Relation::Zero)?.form;
+            let form = small_comparison(terms, conjunct).filter(|it| it.relation == Relation::Zero)?.form;
             let (&variable, &sign) =
                 form.coefficients.iter().find(|&(&atom, c)| c.abs() == 1 && is_open(terms, atom))?;
             Some((variable, Linear::atom(variable).plus(-sign, &form)?.to_term(terms)))

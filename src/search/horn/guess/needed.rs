@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::eval::{Assignment, value_at};
+use crate::eval::{Assignment, values_at};
 use crate::limits::Stop;
 use crate::search::horn::lemmas::Induction;
 use crate::search::horn::{Lemmas, System, predicate_of};
@@ -14,7 +14,7 @@ use crate::verify::Context;
 const LARGEST_RULE: usize = 600;
 
 fn first_violated(terms: &Terms, lemmas: &[TermId], state: &Assignment) -> Option<TermId> {
-    lemmas.iter().copied().find(|&lemma| value_at(terms, lemma, state) == Some(Value::Bool(false)))
+    Some(lemmas[values_at(terms, lemmas, state).position(|value| value == Some(Value::Bool(false)))?])
 }
 
 /// The search for the lemmas that a proof of the queries needs.
@@ -49,8 +49,9 @@ impl Needed {
             };
             let excluding = |&call: &TermId| {
                 let predicate = predicate_of(cx.terms, call);
-                let pairs = cx.terms[predicate].parameters.iter().zip(cx.terms.arguments(call));
-                let state = pairs.filter_map(|(&it, &given)| Some((it, value_at(cx.terms, given, &values)?))).collect();
+                let given = values_at(cx.terms, cx.terms.arguments(call), &values);
+                let pairs = cx.terms[predicate].parameters.iter().zip(given);
+                let state = pairs.filter_map(|(&parameter, value)| Some((parameter, value?))).collect();
                 Some((predicate, first_violated(cx.terms, all.of(predicate), &state)?))
             };
             let found = rule.body.iter().find_map(excluding);

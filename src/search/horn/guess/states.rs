@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::eval::{Assignment, Cell, Column, Layout, Pool, Program, Sampler, value_at};
+use crate::eval::{Assignment, Cell, Column, Layout, Pool, Program, Sampler, values_at};
 use crate::limits::{Limits, Stop};
 use crate::search::horn::{Fact, Rule, Step, System, predicate_of};
 use crate::term::{FunctionId, Sort, TermId, Terms, Value};
@@ -115,8 +115,8 @@ impl States {
 
     /// Adds the state that `call` describes, even if it has been seen, and returns its number.
     pub fn add_call(&mut self, terms: &Terms, call: TermId, values: &Assignment) -> Option<usize> {
-        let cell = |&argument: &TermId| Some(self.pool.cell(&value_at(terms, argument, values)?));
-        let cells: Vec<Cell> = terms.arguments(call).iter().map(cell).collect::<Option<_>>()?;
+        let arguments = values_at(terms, terms.arguments(call), values);
+        let cells: Vec<Cell> = arguments.map(|value| Some(self.pool.cell(&value?))).collect::<Option<_>>()?;
         self.push(predicate_of(terms, call), &cells, None);
         Some(self.count() - 1)
     }

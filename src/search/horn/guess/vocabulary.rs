@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use crate::limits::{Limits, Stop};
-use crate::search::horn::tidy::{Simplifier, atom_of};
+use crate::search::horn::tidy::{Simplifier, atom_of, small_comparison};
 use crate::search::horn::{Rule, System, predicate_of};
-use crate::term::{Comparison, FunctionId, Has, Linear, Op, Sort, TermId, TermMap, TermSet, Terms, Value};
+use crate::term::{FunctionId, Has, Linear, Op, Sort, TermId, TermMap, TermSet, Terms, Value};
 
 /// Bounds on a vocabulary, which keep each question to the SMT solver small.
 const MOST_ATOMS: usize = 160;
@@ -152,7 +152,7 @@ impl Vocabulary {
 
     /// An atom as a form and the number that it is compared with.
     pub fn comparison(&self, terms: &Terms, atom: TermId) -> Option<(Form, i64)> {
-        let Linear { coefficients, constant } = Comparison::of(terms, atom)?.form;
+        let Linear { coefficients, constant } = small_comparison(terms, atom)?.form;
         let term =
             |(atom, coefficient)| Some((*self.integers.iter().find(|&&at| self.parameters[at] == atom)?, coefficient));
         let mut form: Form = coefficients.into_iter().map(term).collect::<Option<_>>()?;
