@@ -60,10 +60,11 @@ pub fn languages(terms: &mut Terms, mut grammar: Grammar, start: usize, examples
     }
 }
 
-/// Dividing or shifting by an arbitrary term gives many new values, and few that a program wants.
+/// Dividing, shifting or choosing by an arbitrary term gives many new values, and few that a program wants.
 fn rarity(terms: &Terms, rule: &Rule) -> u32 {
     match terms.op(rule.template) {
         _ if rule.holes.len() < 2 => 1,
+        Op::Defined(id) if terms.op(terms[id].lowered) == Op::Ite => 3,
         Op::BvUdiv | Op::BvUrem | Op::BvSdiv | Op::BvSrem | Op::BvSmod => 3,
         Op::BvShl | Op::BvLshr | Op::BvAshr | Op::Div | Op::Mod => 2,
         _ => 1,

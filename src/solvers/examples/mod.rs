@@ -13,6 +13,7 @@ mod source;
 mod splitter;
 mod straight;
 mod table;
+mod wrapper;
 
 use std::time::Duration;
 
@@ -31,6 +32,7 @@ use source::{Review, Source};
 use splitter::Splitter;
 use straight::Straight;
 use table::Table;
+use wrapper::Wrapper;
 
 pub const EXAMPLES: Descriptor = Descriptor { name: "examples", applies, start: || Box::new(ByExamples(None)) };
 
@@ -55,6 +57,7 @@ struct Search {
     pool: Pool,
     source: Source,
     table: Table,
+    wrapper: Option<Wrapper>,
     straight: Vec<Straight>,
     cases: Option<(Leaves, Splitter)>,
     /// A term that fits the table, and has yet to be reviewed.
@@ -83,6 +86,7 @@ impl Solver for ByExamples {
             search.candidate = Some(body);
             match search.source.review(cx, body)? {
                 Review::Valid => {
+                    let body = search.wrapper.as_ref().map_or(body, |wrapper| wrapper.wrap(cx.terms, body));
                     let body = rewrite::into_grammar(cx, &task.problem, task.problem.functions[0], body)?;
                     return Ok(body.map_or_else(
                         || Finding::gave_up("its answer cannot be put in the grammar"),
@@ -107,14 +111,17 @@ impl Search {
         let mut pool = Pool::new();
         let table = Table::new(cx.terms, &mut pool, &source);
         let conditional = Conditional::find(cx.terms, &grammar).filter(|_| table.sort != Sort::Bool);
-        let start = conditional.as_ref().map_or(0, |conditional| conditional.nonterminal);
+        let wrapper = Wrapper::find(cx.terms, &grammar);
+        let inner = wrapper.as_ref().map(|wrapper| wrapper.inner);
+        let conditional = conditional.filter(|conditional| inner.is_none_or(|inner| inner == conditional.nonterminal));
+        let start = conditional.as_ref().map(|conditional| conditional.nonterminal).or(inner).unwrap_or(0);
         let plain = conditional::without_conditionals(cx.terms, grammar, start, table.sort == Sort::Bool);
         let languages = language::languages(cx.terms, plain, start, source.examples());
         let cases = conditional.map(|conditional| {
             (Leaves::new(languages[0].clone()), Splitter::new(cx.terms, conditional, &languages[0]))
         });
         let straight = languages.into_iter().map(|language| Straight::new(language, &table)).collect();
-        Ok(Ok(Search { pool, source, table, straight, cases, candidate: None }))
+        Ok(Ok(Search { pool, source, table, wrapper, straight, cases, candidate: None }))
     }
 
     fn tree(&self) -> Option<TermId> {
