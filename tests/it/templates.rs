@@ -1,5 +1,11 @@
 //! The `templates` solver: constants, coefficients, fixed shapes and ranking functions.
 
+use std::sync::Arc;
+use std::time::Duration;
+
+use cyanea::limits::{Limits, Stop, on_deep_stack};
+use cyanea::smt::{Programs, Smt};
+use cyanea::solvers::{BUILT_IN, Finding, Job};
 use cyanea::{Outcome, Reason, Response};
 
 use crate::support::solve;
@@ -118,4 +124,21 @@ fn a_grammar_of_sums_is_decided() {
     assert_eq!(bodies("LIA", &problem("(+ (* 9 x) (* 4 y))")).len(), 2);
     let response = respond("LIA", &problem("(+ (* 9 x) (* 4 y) 1)"));
     assert_eq!((response.outcome, response.reason), (Outcome::Infeasible, Reason::NothingInGrammar));
+}
+
+#[test]
+fn slices_of_a_millisecond_add_up_to_an_answer() {
+    let step = "(and (> x 0) (ite (> y 20) (and (= u (- x 1)) (= v (- y 2))) (and (= u (+ x 1)) (= v (+ y 3)))))";
+    let text = format!("(set-logic LIA) {} (check-synth)", ranking("", step));
+    on_deep_stack(|| {
+        let parsed = cyanea::syntax::parse(text.as_bytes()).unwrap();
+        let (mut job, mut smt) =
+            (Job::new(parsed.terms, Arc::new(parsed.problem), false), Smt::new(Programs::on_path()));
+        let solver = BUILT_IN.iter().find(|solver| solver.name == "templates").unwrap();
+        let whole = Limits::for_time(Duration::from_secs(60));
+        let slices = std::iter::repeat_with(|| job.run(solver, &mut smt, whole.slice(Duration::from_millis(1))));
+        let (stops, finding) =
+            slices.enumerate().find(|(_, ended)| *ended != Err(Stop::Time) || whole.check().is_err()).unwrap();
+        assert!(stops > 0 && matches!(finding, Ok(Finding::Answer(_))), "{finding:?} after {stops} slices");
+    });
 }

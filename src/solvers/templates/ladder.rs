@@ -110,7 +110,8 @@ impl Ladder {
         });
         let mut recipes = Vec::new();
         let has_loop = self.conditions.iter().any(Conditions::has_loop);
-        let suits = |form: Form, largest: i64| (can_branch || form == Affine) && !(has_loop && largest == ANY);
+        // Around a loop, an unbounded constant keeps growing for ever where a piece is missing.
+        let suits = |form: Form, largest: i64| if can_branch { !has_loop || largest != ANY } else { form == Affine };
         for &(form, junction, largest) in TEMPLATES.iter().filter(|own| can_add && suits(own.0, own.2)) {
             let form = (!values.is_empty()).then_some(form);
             let largest = if form.is_none() && matches!(junction, Picked(..)) { 1 } else { largest };
