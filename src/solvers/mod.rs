@@ -1,5 +1,6 @@
 //! The built-in solvers: one folder each, and one line each in [`BUILT_IN`]. None imports another.
 
+mod arithmetic;
 mod astar;
 mod bottom_up;
 mod circuits;
@@ -31,6 +32,7 @@ pub struct Descriptor {
 /// Every one resumes in a later slice; a child process is paused in between.
 pub const BUILT_IN: &[Descriptor] = &[
     examples::EXAMPLES,
+    arithmetic::ARITHMETIC,
     bottom_up::BOTTOM_UP,
     astar::ASTAR,
     circuits::CIRCUITS,

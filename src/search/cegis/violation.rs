@@ -7,11 +7,17 @@ use crate::term::{TermId, Terms};
 
 impl Cegis {
     /// The oldest instance that `bodies` fail. A candidate that fails none is worth submitting.
-    pub fn violated(&mut self, terms: &mut Terms, bodies: &[TermId], limits: &Limits) -> Result<Option<&Instance>, Stop> {
+    pub fn violated(
+        &mut self,
+        terms: &mut Terms,
+        bodies: &[TermId],
+        limits: &Limits,
+    ) -> Result<Option<&Instance>, Stop> {
         let mut outputs: Vec<(Layout, Column)> = Vec::new();
         for (function, &body) in bodies.iter().enumerate() {
             let (inputs, body) = (self.inputs(terms, function), terms.lower(body));
-            let named: Vec<_> = inputs.parameters.iter().copied().zip(inputs.columns.iter().map(Vec::as_slice)).collect();
+            let named: Vec<_> =
+                inputs.parameters.iter().copied().zip(inputs.columns.iter().map(Vec::as_slice)).collect();
             let columns = Program::columns(terms, &mut self.pool, &[body], inputs.rows, &named);
             outputs.push((Layout::of(terms.sort(body), inputs.rows), columns.concat()));
         }
