@@ -45,6 +45,16 @@ impl Cancel {
     }
 }
 
+/// The end of a whole call, for work that cannot return a [`Stop`] but may leave a value unknown.
+#[derive(Clone, Debug, Default)]
+pub struct Alarm(Option<(Instant, Cancel)>);
+
+impl Alarm {
+    pub fn has_rung(&self) -> bool {
+        self.0.as_ref().is_some_and(|(deadline, cancel)| cancel.is_requested() || Instant::now() >= *deadline)
+    }
+}
+
 /// Counts the bytes that the solvers of one query hold. Clones share the count.
 #[derive(Clone, Debug)]
 pub struct Meter {
@@ -133,6 +143,10 @@ impl Limits {
 
     pub fn remaining(&self) -> Duration {
         self.deadline.saturating_duration_since(Instant::now())
+    }
+
+    pub fn alarm(&self) -> Alarm {
+        Alarm(Some((self.final_deadline, self.cancel.clone())))
     }
 
     pub fn cancel(&self) -> &Cancel {

@@ -47,9 +47,17 @@ pub(super) fn call(
     fuel: &mut usize,
     depth: usize,
 ) -> Option<Value> {
+    if (matches!(op, Op::Defined(_)) || arguments.iter().any(is_bulky)) && terms.alarm.has_rung() {
+        return None;
+    }
     let Op::Defined(id) = op else { return exact::apply(terms, op, sort, arguments) };
     let assignment = &terms[id].parameters.iter().copied().zip(arguments.iter().cloned()).collect();
     Frame { terms, assignment, known: TermMap::default(), fuel, depth: Some(depth) }.value(terms[id].lowered)
+}
+
+/// Whether an operator on `value` may take longer than a look at the clock does.
+fn is_bulky(value: &Value) -> bool {
+    !matches!(value, Value::Bool(_) | Value::Bits(..)) && value.as_i64().is_none()
 }
 
 struct Frame<'a> {

@@ -14,8 +14,12 @@ use crate::verify::literal_value;
 
 pub type Number = BigRational;
 
-/// A multiple with a longer coefficient stays an atom, so that nested products cannot make huge numbers.
+/// A longer literal, or a multiple with a longer coefficient, stays an atom, since fractions are slow on huge numbers.
 const MOST_BITS: u64 = 4096;
+
+fn is_modest(value: &Number) -> bool {
+    value.numer().bits().max(value.denom().bits()) < MOST_BITS
+}
 
 pub fn number(integer: impl Into<BigInt>) -> Number {
     Number::from_integer(integer.into())
@@ -84,7 +88,6 @@ impl Sum {
         let mut weights = BTreeMap::from([(term, Number::one())]);
         while let Some((part, weight)) = weights.pop_last() {
             let mut pass = |to: TermId, weight: Number| *weights.entry(to).or_insert_with(Number::zero) += weight;
-            let is_modest = weight.numer().bits().max(weight.denom().bits()) < MOST_BITS;
             match terms.view(part) {
                 (Op::Add | Op::BvAdd, parts) => parts.iter().for_each(|&summand| pass(summand, weight.clone())),
                 (Op::Sub | Op::BvSub, &[left, right]) => {
@@ -97,8 +100,10 @@ impl Sum {
                     pass(inner, -weight);
                 }
                 _ => match (terms.value(part).and_then(number_of), as_multiple(terms, part)) {
-                    (Some(value), _) => sum.add(None, weight * value),
-                    (_, Some((factor, rest))) if is_modest => pass(rest, weight * factor),
+                    (Some(value), _) if is_modest(&value) => sum.add(None, weight * value),
+                    (_, Some((factor, rest))) if is_modest(&weight) && is_modest(&factor) => {
+                        pass(rest, weight * factor)
+                    }
                     _ => sum.add(Some(part), weight),
                 },
             }
@@ -275,19 +280,17 @@ pub struct Order {
 }
 
 impl Order {
-    pub const NUMBERS: [Op; 4] = [Op::Le, Op::Lt, Op::Ge, Op::Gt];
-    pub const UNSIGNED: [Op; 4] = [Op::BvUle, Op::BvUlt, Op::BvUge, Op::BvUgt];
-    pub const SIGNED: [Op; 4] = [Op::BvSle, Op::BvSlt, Op::BvSge, Op::BvSgt];
-
     /// Reads a lowered inequality, or the negation of one.
     pub fn of(terms: &Terms, formula: TermId) -> Option<Order> {
         match terms.view(formula) {
             (Op::Not, &[inner]) => Some(Order::of(terms, inner)?.negated()),
-            (op, &[left, right]) => [Order::NUMBERS, Order::UNSIGNED, Order::SIGNED].into_iter().find_map(|family| {
-                let at = family.iter().position(|&own| own == op)?;
-                let (lesser, greater) = if at < 2 { (left, right) } else { (right, left) };
-                Some(Order { lesser, greater, strict: at % 2 == 1, family })
-            }),
+            (op, &[left, right]) => {
+                [Op::NUMBER_ORDER, Op::UNSIGNED_ORDER, Op::SIGNED_ORDER].into_iter().find_map(|family| {
+                    let at = family.iter().position(|&own| own == op)?;
+                    let (lesser, greater) = if at < 2 { (left, right) } else { (right, left) };
+                    Some(Order { lesser, greater, strict: at % 2 == 1, family })
+                })
+            }
             _ => None,
         }
     }

@@ -28,6 +28,7 @@ pub struct Job {
 /// One solver on one part.
 struct Attempt {
     name: &'static str,
+    start: fn() -> Box<dyn Solver>,
     part: usize,
     progress: Progress,
 }
@@ -82,7 +83,8 @@ impl Job {
                 continue;
             }
             let known = self.attempts.iter().position(|attempt| (attempt.name, attempt.part) == (solver.name, part));
-            let fresh = || Attempt { name: solver.name, part, progress: Progress::Searching((solver.start)()) };
+            let &Descriptor { name, start, .. } = solver;
+            let fresh = || Attempt { name, start, part, progress: Progress::Searching(start()) };
             let mut attempt = known.map_or_else(fresh, |at| self.attempts.remove(at));
             let finding = self.advance(&mut attempt, smt, &limits);
             self.attempts.push(attempt);
@@ -107,6 +109,11 @@ impl Job {
                     match solver.run(cx, &self.reduction.parts[attempt.part]) {
                         Err(stop @ (Stop::Time | Stop::Cancelled)) => return Err(stop),
                         Ok(Finding::Answer(bodies)) => Progress::AtTheGate(bodies),
+                        // Values that the alarm left unknown may be why, so a later slice starts afresh.
+                        Ok(_) if limits.alarm().has_rung() => {
+                            *solver = (attempt.start)();
+                            return Err(limits.check().err().unwrap_or(Stop::Time));
+                        }
                         ended => Progress::Ended(ended),
                     }
                 }

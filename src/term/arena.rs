@@ -6,6 +6,7 @@ use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{Name, Op, Sort, Symbols, Value, Variable};
+use crate::limits::Alarm;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct TermId(u32);
@@ -50,6 +51,8 @@ struct Node {
 #[derive(Clone, Debug, Default)]
 pub struct Terms {
     pub symbols: Symbols,
+    /// Once it has rung, the evaluator gives up on values that are slow to compute.
+    pub alarm: Alarm,
     nodes: Vec<Node>,
     arguments: Vec<TermId>,
     values: Vec<Value>,

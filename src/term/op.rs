@@ -137,6 +137,11 @@ pub enum Op {
 }
 
 impl Op {
+    /// Each order's `≤`, `<`, `≥` and `>`.
+    pub const NUMBER_ORDER: [Op; 4] = [Op::Le, Op::Lt, Op::Ge, Op::Gt];
+    pub const UNSIGNED_ORDER: [Op; 4] = [Op::BvUle, Op::BvUlt, Op::BvUge, Op::BvUgt];
+    pub const SIGNED_ORDER: [Op; 4] = [Op::BvSle, Op::BvSlt, Op::BvSge, Op::BvSgt];
+
     pub fn is_quantifier(self) -> bool {
         matches!(self, Op::Forall | Op::Exists)
     }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::limits::{Lease, Limits, Stop};
 use crate::smt::{ArenaToken, Question, Reply, Smt};
-use crate::term::{FunctionId, TermId, TermSet, Terms};
+use crate::term::{FunctionId, TermId, TermMap, TermSet, Terms};
 
 /// What has been established about one query. It outlives a slice, and all solvers share it.
 #[derive(Debug, Default)]
@@ -16,6 +16,8 @@ pub struct Knowledge {
     lease: Option<Lease>,
     /// Formulas that the gate has proved. Nothing else may add to them.
     pub(super) valid: TermSet,
+    /// Questions over integers, kept so that one which was paused is asked again in the very same terms.
+    pub(super) restated: TermMap<Option<TermId>>,
     /// For the predicates of a Horn task, the search for lemmas that its solvers share. `search` defines the type.
     pub lemmas: FxHashMap<Vec<FunctionId>, Box<dyn Any + Send>>,
 }
@@ -31,6 +33,7 @@ impl<'a> Context<'a> {
     /// `knowledge` must always go with the same `terms`.
     pub fn new(terms: &'a mut Terms, knowledge: &'a mut Knowledge, smt: &'a mut Smt, limits: Limits) -> Context<'a> {
         smt.serve(&knowledge.arena);
+        terms.alarm = limits.alarm();
         Context { terms, knowledge, smt, limits }
     }
 

@@ -3,6 +3,7 @@
 mod context;
 mod examples;
 mod membership;
+mod ordering;
 mod proof;
 mod validity;
 
@@ -12,10 +13,17 @@ pub use membership::{Membership, literal_value};
 pub use proof::{Proof, Reason, refute_everywhere};
 pub use validity::{Counterexample, Validity, check_formulas};
 
+use std::time::Duration;
+
 use crate::limits::Stop;
 use crate::smt::Doubt;
 use crate::syntax::{Naming, Printer};
 use crate::term::{FunctionId, Has, Op, Problem, TermId, Terms};
+
+/// Putting an answer into the clauses cannot resume, so it may run this far past a slice.
+const GRACE: Duration = Duration::from_millis(100);
+
+const CLAUSES_AT_ONCE: usize = 2048;
 
 #[derive(Clone, Debug)]
 pub enum Verdict {
@@ -57,12 +65,27 @@ pub fn check(cx: &mut Context, problem: &Problem, bodies: &[TermId]) -> Result<V
 
 /// The last part of the gate alone: whether well-formed bodies meet the clauses, whatever the grammar.
 pub fn check_constraints(cx: &mut Context, problem: &Problem, bodies: &[TermId]) -> Result<Validity, Stop> {
-    let mut open = problem.clauses.clone();
+    // The first clauses refute nearly every wrong body, and then the rest cost nothing.
+    for clauses in problem.clauses.chunks(CLAUSES_AT_ONCE) {
+        match check_clauses(cx, problem, clauses.to_vec(), bodies)? {
+            Validity::Valid => {}
+            other => return Ok(other),
+        }
+    }
+    Ok(Validity::Valid)
+}
+
+fn check_clauses(
+    cx: &mut Context,
+    problem: &Problem,
+    mut open: Vec<TermId>,
+    bodies: &[TermId],
+) -> Result<Validity, Stop> {
     for (&function, &body) in problem.functions.iter().zip(bodies) {
         let met = Examples::among(cx.terms, function, &open).met_by(cx.terms, body, &cx.limits)?;
         open.retain(|clause| !met.contains(clause));
     }
-    let formulas = cx.terms.instantiate(&open, &problem.functions, bodies);
+    let formulas = cx.terms.instantiate_within(&open, &problem.functions, bodies, &cx.limits.with_grace(GRACE))?;
     let mut validity = check_formulas(cx, &formulas)?;
     if let Validity::Refuted(counterexample) = &mut validity {
         let failed = formulas.iter().position(|&formula| formula == counterexample.clause);

@@ -1,5 +1,6 @@
 //! Whether formulas hold for all values: by evaluation where that can decide, and else by an SMT solver.
 
+use super::ordering::over_integers;
 use super::{Context, excerpt};
 use crate::eval::{Assignment, Domain, Layout, Pool, Program, Sampler, set_rows, unroll};
 use crate::limits::Stop;
@@ -90,6 +91,13 @@ fn ask(cx: &mut Context, formulas: &[TermId]) -> Result<Validity, Stop> {
     let variables = cx.terms.free_variables(formulas);
     let all = cx.terms.and(formulas);
     let denial = cx.terms.not(all);
+    let restated = *cx.knowledge.restated.entry(denial).or_insert_with(|| over_integers(cx.terms, denial));
+    if let Some(restated) = restated {
+        if cx.satisfy(&[restated], &[])? == Reply::Unsat {
+            return Ok(Validity::Valid);
+        }
+        cx.knowledge.restated.insert(denial, None);
+    }
     Ok(match cx.satisfy(&[denial], &variables)? {
         Reply::Unsat => Validity::Valid,
         Reply::Unknown(doubt) => Validity::Undecided(doubt),

@@ -1,5 +1,6 @@
 //! The integration tests: one binary, since each costs a link, with one module a topic.
 
+mod arithmetic;
 mod c_api;
 mod cases;
 mod circuits;

@@ -203,6 +203,11 @@ fn input_past_a_limit_is_refused_on_a_small_stack() {
         ("work", format!("(constraint (distinct {}))", chain("0", " @", 50_000))),
         ("size of this sort", chain("(define-sort S0 () Int)", "(define-sort S@ () (Array S% S%))", 60)),
         ("size of this sort", "(declare-datatypes ((N 1)) ((par (T) ((z) (n (m (N (Tuple T T))))))))".into()),
+        (
+            "grammar's nonterminals",
+            format!("(synth-fun f () Int ((N0 Int (0)) {}))", chain("", "(N@ Int (N%))", 2_000)),
+        ),
+        ("grammar's rules", format!("(synth-fun f () Int ((N0 Int (N500)) {}))", chain("", "(N@ Int (N% @))", 500))),
         ("digits", format!("(constraint (= 0 {}))", "9".repeat(1_000_000))),
         ("bits", format!("(constraint (= #x0 #x{}))", "f".repeat(1_000_000))),
         ("bits", "(declare-var a (_ BitVec 4000000000))".into()),

@@ -17,11 +17,14 @@ use super::bank::Inputs;
 use crate::eval::{Assignment, Cell, Column, Domain, Layout, Pool, Sampler, unroll};
 use crate::limits::{Limits, Stop};
 use crate::smt::{Doubt, Reply};
-use crate::term::{Problem, Sort, TermId, TermMap, Terms};
+use crate::term::{Example, Problem, Sort, TermId, TermMap, Terms};
 use crate::verify::{self, Context, Proof, Validity};
 
 /// Random points tried for each one that is wanted, since many satisfy the clauses whatever the outputs are.
 const TRIES_PER_POINT: usize = 4;
+
+/// The clauses whose literals the random points draw on.
+const SAMPLED_CLAUSES: usize = 1000;
 
 /// What became of a candidate.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,7 +66,7 @@ impl Cegis {
         let (mut members, mut group_of) = (Vec::<Vec<TermId>>::new(), TermMap::default());
         let mut by_calls = FxHashMap::default();
         for (&clause, unrolled) in problem.clauses.iter().zip(unroll(terms, &problem.clauses)) {
-            let mut calls = terms.calls(&[unrolled]);
+            let mut calls = Example::of(terms, unrolled).map_or_else(|| terms.calls(&[unrolled]), |own| vec![own.call]);
             calls.sort_unstable();
             let group = *by_calls.entry(calls).or_insert(members.len());
             members.resize(members.len().max(group + 1), Vec::new());
@@ -80,7 +83,7 @@ impl Cegis {
             stand_ins: FxHashMap::default(),
             rejected: FxHashMap::default(),
             known: FxHashSet::default(),
-            sampler: Sampler::new(terms, &problem.clauses, 1),
+            sampler: Sampler::new(terms, &problem.clauses[..problem.clauses.len().min(SAMPLED_CLAUSES)], 1),
             consistent: 0,
         }
     }

@@ -119,9 +119,9 @@ fn simpler_clauses(terms: &mut Terms, Task { problem, shape }: &Task) -> Vec<Ter
     }
     let (mut clauses, mut spent) = (Vec::new(), 0);
     for &clause in &problem.clauses {
-        let simpler = if spent < BUDGET * 10 {
+        let simpler = if spent < BUDGET * 3 {
             spent += terms.postorder(&[clause]).len();
-            (spent < BUDGET * 10).then(|| without_defined_variables(terms, clause, &TermSet::default()))
+            (spent < BUDGET * 3).then(|| without_defined_variables(terms, clause, &TermSet::default()))
         } else {
             None
         };

@@ -6,7 +6,6 @@ use crate::eval::fold;
 use crate::limits::{Limits, Stop};
 use crate::search::rewrite::simplest_literal;
 use crate::search::simplify::{has_plain_arguments, without_defined_variables};
-use crate::search::sum::Order;
 use crate::term::{Op, Problem, Sort, TermId, TermMap, TermSet, Terms};
 
 /// How deep tuples inside tuples are taken apart.
@@ -164,7 +163,7 @@ impl Relation {
         let mut ordered = outputs.to_vec();
         for &(function, pair) in &self.symmetries {
             let [lesser, greater] = pair.map(|at| self.arguments[function][at]);
-            let family = if terms.sort(lesser).is_number() { Order::NUMBERS } else { Order::UNSIGNED };
+            let family = if terms.sort(lesser).is_number() { Op::NUMBER_ORDER } else { Op::UNSIGNED_ORDER };
             let in_order = terms.try_apply(family[0], &[lesser, greater]).ok()?;
             let swapped = terms.replace_all(&[ordered[function]], &swapping([lesser, greater]))[0];
             ordered[function] = terms.ite(in_order, ordered[function], swapped);

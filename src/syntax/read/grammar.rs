@@ -8,11 +8,16 @@ use super::Reader;
 use super::binders::Sorted;
 use super::scope::{Atom, Head, NameId};
 use super::terms::unknown;
-use crate::syntax::lexer::{Read, Token, malformed, unsupported};
+use crate::syntax::lexer::{Read, Token, malformed, past_limit, unsupported};
 use crate::term::{FunctionId, Grammar, Has, Name, Nonterminal, Op, Rule, Sort, TermId, TermMap};
 
 /// A rule up to this size that calls no definition cannot pass a limit when it is lowered.
 const SMALL_RULE: u32 = 32;
+
+const MOST_NONTERMINALS: usize = 1024;
+
+/// A rule counts once for each nonterminal that has it, itself or through aliases.
+const MOST_RULES: usize = 65_536;
 
 /// A grammar while it is read.
 #[derive(Default)]
@@ -67,7 +72,24 @@ impl<'a> Reader<'a> {
         if let Some((missing, _)) = declared.iter().zip(has_group).find(|(_, has_group)| !has_group) {
             return malformed(missing.token.offset, format!("the nonterminal {} has no rules", missing.token));
         }
-        Ok(Arc::new(Grammar { nonterminals: self.grammar.take().unwrap_or_default().nonterminals }))
+        let grammar = Grammar { nonterminals: self.grammar.take().unwrap_or_default().nonterminals };
+        self.check_size(&grammar, offset).and(Ok(Arc::new(grammar)))
+    }
+
+    /// Solvers prepare a grammar in one go, so this bounds how late they can see a deadline.
+    fn check_size(&self, grammar: &Grammar, offset: usize) -> Read<()> {
+        if grammar.nonterminals.len() > MOST_NONTERMINALS {
+            return past_limit(offset, "the number of this grammar's nonterminals", MOST_NONTERMINALS);
+        }
+        let mut rules = 0;
+        for nonterminal in 0..grammar.nonterminals.len() {
+            let aliases = grammar.aliases(&self.terms, nonterminal).into_iter();
+            rules += aliases.map(|alias| grammar.nonterminals[alias].rules.len()).sum::<usize>();
+            if rules > MOST_RULES {
+                return past_limit(offset, "the number of this grammar's rules", MOST_RULES);
+            }
+        }
+        Ok(())
     }
 
     /// The nonterminals, start symbol first. It leaves the lexer at the list of rules.
