@@ -5,7 +5,7 @@
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 use super::bits::{self, Lift, Word};
-use super::{Layout, Pool, number};
+use super::{Layout, Pool, Vectors, number};
 use crate::term::{Op, Sort};
 
 /// An operator on operands of one sort. For `ite` that is the sort of the branches.
@@ -13,42 +13,22 @@ use crate::term::{Op, Sort};
 pub struct Kernel {
     op: Op,
     sort: Sort,
-    #[cfg(target_arch = "x86_64")]
-    has_avx2: bool,
+    vectors: Vectors,
 }
 
 impl Kernel {
     pub fn new(op: Op, sort: Sort) -> Kernel {
-        Kernel {
-            op,
-            sort,
-            #[cfg(target_arch = "x86_64")]
-            has_avx2: is_x86_feature_detected!("avx2"),
-        }
+        Kernel { op, sort, vectors: Vectors::detect() }
     }
 
     /// Writes the result's lanes, spare ones included. It returns false if the operands need the exact path.
     #[inline]
     pub fn run(&self, rows: usize, operands: &[&[u64]], out: &mut [u64]) -> bool {
-        #[cfg(target_arch = "x86_64")]
-        if self.has_avx2 {
-            // SAFETY: the processor has AVX2, which is all that the function asks.
-            #[allow(unsafe_code)]
-            return unsafe { run_with_avx2(self.op, self.sort, rows, operands, out) };
-        }
-        run_anywhere(self.op, self.sort, rows, operands, out)
+        self.vectors.run(
+            #[inline(always)]
+            move || run(self.op, self.sort, rows, operands, out),
+        )
     }
-}
-
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2")]
-fn run_with_avx2(op: Op, sort: Sort, rows: usize, operands: &[&[u64]], out: &mut [u64]) -> bool {
-    run(op, sort, rows, operands, out)
-}
-
-#[inline(never)]
-fn run_anywhere(op: Op, sort: Sort, rows: usize, operands: &[&[u64]], out: &mut [u64]) -> bool {
-    run(op, sort, rows, operands, out)
 }
 
 #[inline(always)]

@@ -18,12 +18,15 @@ mod regex;
 mod sample;
 mod step;
 pub mod text;
+mod vectors;
 
 pub use column::{Cell, Column, Layout, set_rows};
 pub use domain::Domain;
 pub use fold::{fold, unroll};
 pub use interpret::{Assignment, closed_value, value_at, values_at};
+pub use kernel::Kernel;
 pub use pool::Pool;
 pub use program::Program;
 pub use sample::Sampler;
 pub use step::Step;
+pub use vectors::Vectors;

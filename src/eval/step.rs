@@ -11,6 +11,8 @@ use crate::term::{Op, Sort, TermId, Terms, Value};
 
 /// The digits that always fit a small integer.
 const SMALL_DIGITS: usize = 18;
+/// From this length, an operation on a string takes far longer than a look at the clock.
+const LONG_STRING: usize = 4096;
 
 #[derive(Clone, Debug)]
 pub struct Step {
@@ -92,10 +94,16 @@ impl Step {
         let rows = layout.rows();
         let mut buffer = std::mem::take(&mut pool.buffer);
         let mut fuel = interpret::FUEL;
+        let is_on_strings = self.operand_sorts.first() == Some(&Sort::String);
         out[..layout.lane_words()].fill(0);
         for row in 0..rows {
             if layout.get(out, row).is_some() {
                 let cell = |at: usize| Layout::of(self.operand_sorts[at], rows).lane(operands[at], row);
+                if is_on_strings && pool.string(cell(0)).len().max(buffer.len()) > LONG_STRING && terms.alarm.has_rung()
+                {
+                    layout.set(out, row, None);
+                    continue;
+                }
                 let result = self
                     .on_cells(pool, cell, &mut buffer)
                     .unwrap_or_else(|| self.on_values(terms, pool, cell, &mut fuel));

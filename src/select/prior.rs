@@ -83,7 +83,8 @@ mod tests {
 
     #[test]
     fn what_is_written_is_read_back() {
-        let [horn, other] = ["horn/arithmetic/free", "general/bool/grammar"].map(|name| name.parse().unwrap());
+        let [horn, other] =
+            ["horn/arithmetic/free/small", "general/bool/grammar/large"].map(|name| name.parse().unwrap());
         let runs = [(horn, Outcome::Solved, 0.24), (horn, Outcome::Infeasible, 0.3), (other, Outcome::OutOfTime, 2.0)];
         let text = prior_text(runs.map(|(class, outcome, seconds)| (class, "my solver", outcome, seconds)));
         let read = |class| {

@@ -7,6 +7,8 @@ use super::class::{Class, Kind, Theory};
 use crate::term::{Grammar, Op, Problem, Shape, Sort, TermId, Terms};
 
 const KEYWORD_GROUPS: usize = 20;
+/// The distinct subterms from which a problem is most likely written by a tool, and beyond blind enumeration.
+const LARGE: usize = 300;
 
 impl Features {
     pub fn of_problem(terms: &Terms, problem: &Problem, shape: &Shape) -> Self {
@@ -14,9 +16,10 @@ impl Features {
         let grammars: Vec<&Grammar> = functions().filter_map(|function| function.grammar.as_deref()).collect();
         let templates = grammars.iter().flat_map(|grammar| grammar.rules()).map(|rule| rule.template);
         let roots: Vec<TermId> = problem.clauses.iter().copied().chain(templates).collect();
-        let class = class_of(terms, problem, shape);
+        let subterms = terms.postorder(&roots);
+        let class = class_of(terms, problem, shape, subterms.len() >= LARGE);
 
-        let mut values = word_counts(terms, &roots);
+        let mut values = word_counts(terms, roots.len(), &subterms);
         values.extend(Theory::ALL.map(|theory| usize::from(theory == class.theory)));
         values.extend([shape.examples_only, shape.ground, shape.horn, shape.single_invocation].map(usize::from));
         values.extend([shape.one_call_per_clause, shape.nested_calls, shape.quantified].map(usize::from));
@@ -36,7 +39,7 @@ impl Features {
     }
 }
 
-fn class_of(terms: &Terms, problem: &Problem, shape: &Shape) -> Class {
+fn class_of(terms: &Terms, problem: &Problem, shape: &Shape, is_large: bool) -> Class {
     let kind = match shape {
         Shape { examples_only: true, .. } => Kind::Examples,
         Shape { horn: true, single_invocation: false, .. } => Kind::Horn,
@@ -45,7 +48,7 @@ fn class_of(terms: &Terms, problem: &Problem, shape: &Shape) -> Class {
     };
     let results = problem.functions.iter().map(|&function| terms[function].sort);
     let theory = shape.sorts.iter().copied().chain(results).map(theory_of).max().unwrap_or(Theory::Bool);
-    Class { kind, theory, has_grammar: shape.has_grammar }
+    Class { kind, theory, has_grammar: shape.has_grammar, is_large }
 }
 
 fn theory_of(sort: Sort) -> Theory {
@@ -59,10 +62,10 @@ fn theory_of(sort: Sort) -> Theory {
 }
 
 /// The keywords of each group, the constants of each theory, the variables and the length. Shared terms count once.
-fn word_counts(terms: &Terms, roots: &[TermId]) -> Vec<usize> {
+fn word_counts(terms: &Terms, roots: usize, subterms: &[TermId]) -> Vec<usize> {
     let (mut keywords, mut constants) = ([0; KEYWORD_GROUPS], [0; Theory::ALL.len()]);
-    let (mut variables, mut length) = (0, roots.len());
-    for term in terms.postorder(roots) {
+    let (mut variables, mut length) = (0, roots);
+    for &term in subterms {
         let (op, arguments) = terms.view(term);
         length += arguments.len();
         match op {
@@ -127,11 +130,13 @@ mod tests {
 
     #[test]
     fn the_class_follows_structure() {
+        let many: String = (0..200).map(|number| format!("(constraint (f {number}))")).collect();
         let cases = [
-            ("(constraint (f 1)) (constraint (not (f 2)))", "examples/arithmetic/free"),
-            ("(constraint (f 0)) (constraint (=> (f y) (f (+ y 2))))", "horn/arithmetic/free"),
-            ("(constraint (= (f y) (= y (str.len s))))", "single-invocation/strings/free"),
-            ("(constraint (= (f y) (f (- y))))", "general/arithmetic/free"),
+            (&*many, "examples/arithmetic/free/large"),
+            ("(constraint (f 1)) (constraint (not (f 2)))", "examples/arithmetic/free/small"),
+            ("(constraint (f 0)) (constraint (=> (f y) (f (+ y 2))))", "horn/arithmetic/free/small"),
+            ("(constraint (= (f y) (= y (str.len s))))", "single-invocation/strings/free/small"),
+            ("(constraint (= (f y) (f (- y))))", "general/arithmetic/free/small"),
         ];
         for (constraints, class) in cases {
             assert_eq!(features(constraints).class.unwrap().to_string(), class);

@@ -49,6 +49,14 @@ fn a_mix_of_arithmetic_and_bitwise_operators_beyond_enumeration() {
 }
 
 #[test]
+fn a_product_of_large_factors_that_leave_deduction_no_trace() {
+    let target = |a: u64, b: u64, c: u64| {
+        (b ^ c).wrapping_add(c).wrapping_mul((a & !(a.wrapping_neg() & !b.wrapping_add(b))).wrapping_sub(b))
+    };
+    generalises(&bit_header(""), &bit_examples(target), 24);
+}
+
+#[test]
 fn a_conditional_behind_a_macro() {
     let target = |a: u64, b: u64, c: u64| if (a >> 1) & 1 == 1 { (b ^ c) >> 2 } else { a.wrapping_add(b & c) };
     let response = generalises(&bit_header("(half S) (pick S S S)"), &bit_examples(target), 60);

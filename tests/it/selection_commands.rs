@@ -72,7 +72,26 @@ fn record_resumes_and_its_tables_feed_replay_and_prior() {
     let solved = ["virtual best", "default (time)", "bottom-up", "quitter"].map(|name| cells(&report, name)[1]);
     assert_eq!(solved, ["3.0", "3.0", "2.0", "0.0"]);
     let prior = cyanea(&["prior", &tables[0], &tables[1]], "").output();
-    assert!(prior.contains("\nexamples/arithmetic/grammar quitter: g") && prior.contains("\nany astar: a"), "{prior}");
+    assert!(
+        prior.contains("\nexamples/arithmetic/grammar/small quitter: g") && prior.contains("\nany astar: a"),
+        "{prior}"
+    );
+}
+
+#[test]
+fn a_race_lengthens_runs_only_until_one_solver_answers() {
+    let folder = scratch("race");
+    let (problem, table) = (write(&folder, "double.sl", DOUBLE), write(&folder, "table.json", ""));
+    let sleeper = r#"command.sleeper=["sh", "-c", "sleep 600"]"#;
+    let stopped = |solvers: &str, time: &str| {
+        fs::write(&table, "").unwrap();
+        let flags = ["--set", sleeper, "--solvers", solvers, "--race", "0.02", "--time", time, "--out", &table];
+        cyanea(&[&["record", &problem], &flags[..]].concat(), "").output();
+        let table: Value = serde_json::from_slice(&fs::read(&table).unwrap()).unwrap();
+        table["queries"][0]["stopped"].as_array().unwrap().last().unwrap().as_f64().unwrap()
+    };
+    assert!(stopped("bottom-up,sleeper", "300") < 100.0);
+    assert!(stopped("sleeper", "0.3") > 0.2);
 }
 
 #[test]

@@ -29,7 +29,7 @@ Usage:
   cyanea plan [OPTIONS] FILE                 the plan, and the evidence behind it
   cyanea stats --state FILE                  what has been learned, by solver
   cyanea record [OPTIONS] FOLDER --out T     run every solver on every problem, and write the table T
-      [--sample N] [--list FILE] [--part I/N]
+      [--sample N] [--list FILE] [--part I/N] [--race SECONDS]
   cyanea replay [OPTIONS] T...               compare the policies on run tables
       [--plot F.svg] [--shuffles N]
   cyanea prior T...                          sum run tables into the text of the built-in prior

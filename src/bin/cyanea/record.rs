@@ -1,4 +1,4 @@
-//! `cyanea record`: runs every solver that applies on every problem, alone and with the whole time limit.
+//! `cyanea record`: runs every solver that applies on every problem, each alone.
 //!
 //! The table is saved as it grows. Run again with the same `--out`, the command fills in only what is missing.
 
@@ -19,6 +19,7 @@ use crate::table::{Cell, Column, Run, Table};
 use crate::{BAD_INPUT, Failure, complain};
 
 const EXTENSIONS: [&str; 3] = ["sl", "sy", "smt2"];
+const RACE_GROWTH: f64 = 4.0;
 const SAVE_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
@@ -26,6 +27,8 @@ struct Flags {
     out: Option<PathBuf>,
     list: Option<PathBuf>,
     sample: Option<usize>,
+    /// The first time limit, which grows only while no solver has answered.
+    race: Option<f64>,
     /// Which part, from 1, and of how many.
     part: Option<(usize, usize)>,
 }
@@ -43,7 +46,7 @@ pub fn run(parser: Parser) -> Result<ExitCode, Failure> {
     let (mut progress, mut saved) = (Progress::new(problems.len(), "problems"), Instant::now());
     let mut exit_code = ExitCode::SUCCESS;
     for path in &problems {
-        if let Err(error) = record_file(path, &runners, &mut table) {
+        if let Err(error) = record_file(path, &runners, flags.race, &mut table) {
             complain(format_args!("{}", located(path, &error)));
             exit_code = ExitCode::from(BAD_INPUT);
         }
@@ -62,6 +65,10 @@ impl Flags {
             "out" => self.out = Some(parser.value()?.into()),
             "list" => self.list = Some(parser.value()?.into()),
             "sample" => self.sample = Some(parser.value()?.parse()?),
+            "race" => {
+                let seconds: f64 = parser.value()?.parse()?;
+                self.race = Some(Some(seconds).filter(|&seconds| seconds > 0.0).ok_or("--race takes seconds above 0")?);
+            }
             "part" => {
                 let value = parser.value()?.string()?;
                 let part = value.split_once('/').and_then(|(a, b)| a.parse().ok().zip(b.parse().ok()));
@@ -147,21 +154,32 @@ fn runners(config: &Config, table: &mut Table) -> Result<Vec<(usize, Selector)>,
     all.solvers().map(runner).collect()
 }
 
-fn record_file(path: &Path, runners: &[(usize, Selector)], table: &mut Table) -> Result<(), cyanea::Error> {
-    let query = last_query(path)?;
+fn record_file(
+    path: &Path,
+    runners: &[(usize, Selector)],
+    race: Option<f64>,
+    table: &mut Table,
+) -> Result<(), cyanea::Error> {
+    let (query, limit) = (last_query(path)?, table.limit);
     let cells = &mut table.row(Some(path.display().to_string()), query.features().clone()).cells;
-    for (column, selector) in runners {
-        if cells[*column] == Cell::NotRun {
-            cells[*column] = run_alone(selector, &query)?;
+    let mut racing: Vec<_> = runners.iter().filter(|(column, _)| cells[*column] == Cell::NotRun).collect();
+    let mut seconds = race.map_or(limit, |first| first.min(limit));
+    loop {
+        for (column, selector) in &racing {
+            cells[*column] = run_alone(selector, &query, seconds)?;
         }
+        if seconds == limit || cells.iter().filter_map(|cell| cell.run()).any(|run| run.outcome.is_answer()) {
+            return Ok(());
+        }
+        racing.retain(|(column, _)| cells[*column].run().is_some_and(|run| !run.outcome.is_final()));
+        seconds = limit.min(RACE_GROWTH * seconds);
     }
-    Ok(())
 }
 
-fn run_alone(selector: &Selector, query: &Query) -> Result<Cell, cyanea::Error> {
+fn run_alone(selector: &Selector, query: &Query, seconds: f64) -> Result<Cell, cyanea::Error> {
     if selector.arms(query).is_empty() {
         return Ok(Cell::Inapplicable);
     }
-    let response = selector.solve(query, Budget::default(), &Cancel::new())?;
+    let response = selector.solve(query, Budget::seconds(seconds), &Cancel::new())?;
     Ok(Cell::Ran(Run { outcome: response.outcome, seconds: response.seconds, cost: response.cost }))
 }

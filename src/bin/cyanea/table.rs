@@ -20,7 +20,6 @@ pub enum Cell {
     Ran(Run),
 }
 
-/// One run with the whole time limit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Run {
     pub outcome: Outcome,

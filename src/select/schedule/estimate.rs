@@ -71,7 +71,9 @@ const BY_SCENARIO: Refinement = Refinement {
 /// The weight of each record of the class, as a part of the next newer one's.
 const KIN_FADING: f32 = 0.995;
 /// The most runs that a row of the prior counts for, so that the host's own experience soon outweighs it.
-const PRIOR_RUNS: f32 = 16.;
+const PRIOR_RUNS: f32 = 64.;
+/// The same, for rows about other classes than the query's.
+const STRANGE_PRIOR_RUNS: f32 = 8.;
 /// A neighbour's weight falls with its rank, as `(1 + rank / RANK_SCALE) ^ -RANK_POWER`, and with its distance.
 const RANK_SCALE: f32 = 20.0;
 const RANK_POWER: f32 = 1.3;
@@ -118,9 +120,9 @@ impl Estimate {
         let mut models = by_model(arms, 0..arms.len());
         models.retain(|prompts| prompts.len() > 1);
         let mut kin = vec![Tally::EMPTY; arms.len()];
-        if class.is_some() {
-            gatherer.add_prior(&mut kin, class);
-            BY_STRANGERS.apply(grid, &models, &mut hazards, &gatherer.strangers(kin.clone(), neighbours));
+        if let Some(class) = class {
+            gatherer.add_prior(&mut kin, Some(class), PRIOR_RUNS);
+            BY_STRANGERS.apply(grid, &models, &mut hazards, &gatherer.strangers(kin.clone(), class, neighbours));
         }
         BY_KIN.apply(grid, &models, &mut hazards, &gatherer.kin(kin, neighbours));
         BY_NEAREST.apply(grid, &models, &mut hazards, &gatherer.nearest(neighbours));
@@ -148,8 +150,9 @@ fn scenario_weights(neighbours: &Neighbours) -> Lanes {
 }
 
 impl Gatherer<'_> {
-    fn strangers(&mut self, mut tallies: Vec<Tally<1>>, neighbours: &Neighbours) -> Vec<Tally<1>> {
-        self.add_prior(&mut tallies, None);
+    fn strangers(&mut self, mut tallies: Vec<Tally<1>>, class: Class, neighbours: &Neighbours) -> Vec<Tally<1>> {
+        self.add_prior(&mut tallies, None, STRANGE_PRIOR_RUNS);
+        self.add_prior(&mut tallies, Some(class.of_other_size()), STRANGE_PRIOR_RUNS);
         for record in &neighbours.strangers {
             self.add(&mut tallies, 0, record, 1.0, |habits, run| habits.note_spending(run, Habits::FAINT));
         }
@@ -188,11 +191,11 @@ impl Gatherer<'_> {
     }
 
     /// The prior's runs on one class, or on all.
-    fn add_prior(&mut self, tallies: &mut [Tally<1>], class: Option<Class>) {
+    fn add_prior(&mut self, tallies: &mut [Tally<1>], class: Option<Class>, most_runs: f32) {
         for row in prior::built_in(class) {
             let Some(&arm) = self.arm_by_key.get(&name_key(row.solver)) else { continue };
             let runs = row.runs();
-            let weight = (PRIOR_RUNS / runs).min(1.0);
+            let weight = (most_runs / runs).min(1.0);
             for cell in &row.cells {
                 tallies[arm].add(self.grid, 0, cell.outcome, self.grid.share(cell.seconds), weight * cell.runs);
             }

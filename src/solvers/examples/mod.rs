@@ -1,9 +1,10 @@
 //! `examples`: deduction from inputs and outputs, for any theory.
 //!
-//! Two searches share the time. One looks for a single term that fits every row. The other collects terms that fit
-//! some rows, and joins them with a decision tree. A specification that fixes the output for each input is served the
-//! same way: its rows are sampled, or come from counterexamples.
+//! Three searches share the time. One deduces a single term that fits every row. One collects terms that fit some
+//! rows, and joins them with a decision tree. One anneals a whole bit-vector program. A specification that fixes the
+//! output for each input is served the same way: its rows are sampled, or come from counterexamples.
 
+mod anneal;
 mod conditional;
 mod impossible;
 mod language;
@@ -26,6 +27,7 @@ use crate::search::{Finding, Solver, Task, rewrite};
 use crate::smt::Programs;
 use crate::term::{Has, Sort, TermId, Terms};
 use crate::verify::Context;
+use anneal::Annealer;
 use conditional::Conditional;
 use leaves::Leaves;
 use source::{Review, Source};
@@ -60,6 +62,7 @@ struct Search {
     wrapper: Option<Wrapper>,
     straight: Vec<Straight>,
     cases: Option<(Leaves, Splitter)>,
+    annealer: Option<Annealer>,
     /// A term that fits the table, and has yet to be reviewed.
     candidate: Option<TermId>,
 }
@@ -120,8 +123,9 @@ impl Search {
         let cases = conditional.map(|conditional| {
             (Leaves::new(languages[0].clone()), Splitter::new(cx.terms, conditional, &languages[0]))
         });
+        let annealer = Annealer::new(&languages[0], &table);
         let straight = languages.into_iter().map(|language| Straight::new(language, &table)).collect();
-        Ok(Ok(Search { pool, source, table, wrapper, straight, cases, candidate: None }))
+        Ok(Ok(Search { pool, source, table, wrapper, straight, cases, annealer, candidate: None }))
     }
 
     fn tree(&self) -> Option<TermId> {
@@ -143,15 +147,20 @@ impl Search {
         let space = &mut Workspace { terms: cx.terms, pool: &mut self.pool, limits: &graced };
         while self.candidate.is_none() {
             cx.limits.check()?;
-            let Search { table, straight, cases, .. } = self;
+            let Search { table, straight, cases, annealer, .. } = self;
             let straight_work: u64 = straight.iter().map(Straight::work).sum();
+            let case_work = cases.as_ref().map_or(0, |(leaves, splitter)| leaves.work() + splitter.work());
+            let share = annealing_share(straight_work + case_work, cases.is_some());
+            if let Some(annealer) = annealer.as_mut().filter(|annealer| annealer.work() < share) {
+                self.candidate = annealer.advance(space, table)?;
+                continue;
+            }
             let next = straight.iter_mut().filter(|own| !own.is_exhausted()).min_by_key(|own| own.weighted_work());
             let Some((leaves, splitter)) = cases else {
                 let Some(next) = next else { return Ok(None) };
                 self.candidate = next.advance(space, table)?.filter(|found| found.is_complete).map(|found| found.term);
                 continue;
             };
-            let case_work = leaves.work() + splitter.work();
             let is_stuck = leaves.is_exhausted() && !splitter.can_advance(leaves);
             if let Some(best) = splitter
                 .best()
@@ -174,6 +183,11 @@ impl Search {
         }
         Ok(self.candidate)
     }
+}
+
+/// The work that annealing is due. Deduction has a head start, since it is far quicker where it works at all.
+fn annealing_share(deduced: u64, has_cases: bool) -> u64 {
+    if has_cases { deduced.saturating_sub(20 * MILLISECOND) / 2 } else { 3 * deduced.saturating_sub(3 * MILLISECOND) }
 }
 
 /// The work to spend on finding something better than a tree with so many leaves. A tree that has a leaf for every

@@ -13,7 +13,7 @@ pub struct Table {
     pub inputs: Inputs,
     pub outputs: Column,
     /// For each row, the bits of its output that matter.
-    cares: Vec<u64>,
+    pub cares: Vec<u64>,
 }
 
 impl Table {
