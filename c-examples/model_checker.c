@@ -3,7 +3,7 @@
  *
  *     model_checker STATE_FILE
  *
- * Its own solver, "templates", competes with the built-in ones. A second run starts from what the first learned.
+ * Its own solver, "guesses", competes with the built-in ones. A second run starts from what the first learned.
  */
 #include "example.h"
 
@@ -57,8 +57,8 @@ static size_t guess(const checker *checker, size_t index, char *text) {
     return index == 0 ? format(text, "(define-fun inv " PARAMETERS " Bool %s)", checker->loop->safe) : 0;
 }
 
-static int32_t templates(void *context, const cyanea_query *query, double seconds, double cost,
-                         const cyanea_cancel *cancel, cyanea_reply *reply) {
+static int32_t guesses(void *context, const cyanea_query *query, double seconds, double cost,
+                       const cyanea_cancel *cancel, cyanea_reply *reply) {
     const checker *checker = context;
     char text[TEXT_SIZE];
     size_t length;
@@ -150,7 +150,7 @@ int main(int argc, char **argv) {
     cyanea_config *config = cyanea_config_new();
     must(cyanea_config_set(config, "state", argv[1], &error), &error);
     must(cyanea_config_set(config, "time", "30", &error), &error);
-    must(cyanea_config_add_callback_solver(config, "templates", templates, &checker, NULL, &error), &error);
+    must(cyanea_config_add_callback_solver(config, "guesses", guesses, &checker, NULL, &error), &error);
     must(cyanea_selector_new(config, &checker.selector, &error), &error);
     cyanea_config_free(config);
 

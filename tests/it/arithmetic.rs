@@ -69,7 +69,7 @@ fn an_input_with_no_output_is_named() {
 
 #[test]
 fn calls_that_cannot_agree_prove_nothing() {
-    let response = respond(&format!("(synth-fun f ((x Int)) Int) {XY} (constraint (< (f x) (f (+ x 1))))"));
+    let response = respond(&format!("(synth-fun f ((x Int)) Int) {XY} (constraint (= (f x) (+ (f (+ x 1)) 3)))"));
     assert_eq!(response.outcome, Outcome::GaveUp);
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use cyanea::limits::Limits;
 use cyanea::smt::{Programs, Question, Reply, Smt};
 use cyanea::syntax::parse;
-use cyanea::{Cancel, Outcome, Query, Reason, Selector, Status};
+use cyanea::{Budget, Cancel, ErrorKind, Outcome, Query, Selector, Status};
 use fastrand::Rng;
 
 use crate::support::{config, solve};
@@ -48,9 +48,9 @@ fn a_rare_counterexample_needs_an_smt_solver_and_a_small_domain_does_not() {
     assert_eq!(status(&NO_SMT, &problem(14), &answer(14, "false")), Status::Refuted);
     assert_eq!(status(&NO_SMT, &problem(14), &answer(14, "(= ((_ extract 0 0) x) #b1)")), Status::Valid);
     assert_eq!(status(&[], &problem(60), &answer(60, "false")), Status::Refuted);
-    let response = solve(&[NO_SMT[0], NO_SMT[1], ("solvers", "bottom-up")], &problem(60));
-    assert_eq!(response.reason, Reason::MissingSolver);
-    assert!(response.detail.contains("install cvc5 or z3"), "{}", response.detail);
+    let selector = Selector::new(&config(&[NO_SMT[0], NO_SMT[1], ("solvers", "bottom-up")])).unwrap();
+    let error = selector.solve(&Query::parse(problem(60)).unwrap(), Budget::default(), &Cancel::new()).unwrap_err();
+    assert!(error.kind == ErrorKind::MissingSolver && error.message.contains("install cvc5 or z3"), "{error}");
 }
 
 /// A sort, its literals, its operators of two operands, and its comparison.

@@ -13,10 +13,12 @@ use fastrand::Rng;
 use super::MILLISECOND;
 use super::language::Language;
 use super::table::Table;
+use crate::eval::set_rows;
 use crate::limits::Stop;
 use crate::search::deduce::Workspace;
 use crate::term::{Sort, TermId};
 use stock::Stock;
+use tree::Tree;
 use walk::Walk;
 
 /// With fewer rows than this, too many programs fit their low bytes by chance.
@@ -75,14 +77,12 @@ impl Annealer {
             }
             return Ok(None);
         }
-        let rough = walk.tree().clone();
-        // A shorter form may agree with the first only on the low bytes.
-        for tree in [walk.shortened(stock, &mut self.rng, MOVES_PER_WALK / 2), rough] {
+        let fits = |tree: &Tree| {
             let term = tree.term(space, stock);
-            let fitting: u32 = table.fit(space.terms, space.pool, term).iter().map(|word| word.count_ones()).sum();
-            if fitting as usize == table.rows() {
-                return Ok(Some(term));
-            }
+            set_rows(&table.fit(space.terms, space.pool, term)).count() == table.rows()
+        };
+        if let Some(tree) = walk.shortened(stock, &mut self.rng, MOVES_PER_WALK, fits) {
+            return Ok(Some(tree.term(space, stock)));
         }
         (self.state, self.moves, self.false_leads) = (None, 0, self.false_leads + 1);
         Ok(None)

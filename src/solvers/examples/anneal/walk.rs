@@ -43,16 +43,25 @@ impl Walk {
         Walk { tree, shapes, chooser, vectors: Vectors::detect(), target, blocks, nodes: Vec::new() }
     }
 
-    pub fn tree(&self) -> &Tree {
-        &self.tree
-    }
-
-    /// The smallest program seen in some more moves. Once a program fits the low bytes, all that follow it do.
-    pub fn shortened(&mut self, stock: &Stock, rng: &mut Rng, moves: usize) -> Tree {
-        let mut shortest = self.tree.clone();
+    /// The smallest program seen in some more moves that `fits` at full width, as one that fits the low bytes may not.
+    pub fn shortened(
+        &mut self,
+        stock: &Stock,
+        rng: &mut Rng,
+        moves: usize,
+        mut fits: impl FnMut(&Tree) -> bool,
+    ) -> Option<Tree> {
+        let mut shortest = fits(&self.tree).then(|| self.tree.clone());
+        let mut bound = self.tree.size();
         for _ in 0..moves {
-            if self.step(stock, rng) && self.tree.size() < shortest.size() {
-                shortest = self.tree.clone();
+            if !self.step(stock, rng) || self.tree.size() >= bound {
+                continue;
+            }
+            bound = self.tree.size();
+            if fits(&self.tree) {
+                shortest = Some(self.tree.clone());
+            } else if let Some(shortest) = &shortest {
+                (self.tree, bound) = (shortest.clone(), shortest.size());
             }
         }
         shortest
