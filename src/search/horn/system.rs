@@ -31,7 +31,8 @@ pub fn predicate_of(terms: &Terms, call: TermId) -> FunctionId {
 /// `formula`, which is over a predicate's parameters, at the arguments of a call of that predicate.
 pub fn at_call(terms: &mut Terms, formula: TermId, call: TermId) -> TermId {
     let parameters = terms[predicate_of(terms, call)].parameters.clone();
-    terms.substitute(formula, &parameters, &terms.arguments(call).to_vec())
+    let arguments = terms.arguments(call).to_vec();
+    terms.substitute(formula, &parameters, &arguments)
 }
 
 impl Rule {

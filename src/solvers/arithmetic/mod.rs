@@ -15,7 +15,7 @@ use super::Descriptor;
 use crate::limits::{Lease, Stop};
 use crate::search::{Finding, Solver, Task, rewrite};
 use crate::smt::{Doubt, Programs};
-use crate::term::{Problem, TermId, Terms};
+use crate::term::{FunctionId, Problem, TermId, Terms};
 use crate::verify::{Context, Validity, check_constraints};
 use cases::{Case, assemble, trimmed};
 use projection::{Projection, Step};
@@ -217,7 +217,7 @@ fn fit(
     cx: &mut Context,
     problem: &Problem,
     bodies: &[TermId],
-    rewrite: fn(&mut Context, &Problem, crate::term::FunctionId, TermId) -> Result<Option<TermId>, Stop>,
+    rewrite: impl Fn(&mut Context, &Problem, FunctionId, TermId) -> Result<Option<TermId>, Stop>,
 ) -> Result<Option<Vec<TermId>>, Stop> {
     problem.functions.iter().zip(bodies).map(|(&function, &body)| rewrite(cx, problem, function, body)).collect()
 }

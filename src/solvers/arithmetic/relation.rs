@@ -103,7 +103,7 @@ impl Relation {
         for &call in &calls {
             let (function, written) = (number(terms, call)?, terms.arguments(call).to_vec());
             outputs.insert(call, self.outputs[function]);
-            if called.contains(&function) || terms.calls(&written).len() > 0 {
+            if called.contains(&function) || !terms.calls(&written).is_empty() {
                 has_repeats = true;
                 continue;
             }

@@ -83,7 +83,7 @@ impl<'a> Reader<'a> {
         }
         let mut rules = 0;
         for nonterminal in 0..grammar.nonterminals.len() {
-            let aliases = grammar.aliases(&self.terms, nonterminal).into_iter();
+            let aliases = grammar.aliases(self.terms, nonterminal).into_iter();
             rules += aliases.map(|alias| grammar.nonterminals[alias].rules.len()).sum::<usize>();
             if rules > MOST_RULES {
                 return past_limit(offset, "the number of this grammar's rules", MOST_RULES);

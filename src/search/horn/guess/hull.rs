@@ -33,9 +33,12 @@ pub struct Hull {
     forms: Vec<(Form, Vec<i64>)>,
     congruences: bool,
     atoms: Program,
-    /// Each with the atom and the truth value that select it. The first has none. A region is `None` while empty.
-    regions: Vec<(Option<(usize, bool)>, Option<Region>)>,
+    /// The first has no guard. A region is `None` while empty.
+    regions: Vec<(Option<Guard>, Option<Region>)>,
 }
+
+/// The atom and the truth value that select a region.
+type Guard = (usize, bool);
 
 struct Region {
     equations: Equations,
@@ -181,7 +184,8 @@ impl Hull {
 
     /// Whether a congruence is worth stating: it is on one parameter, or on two that have none of their own.
     fn is_telling(&self, region: &Region, form: &Form, modulus: u64) -> bool {
-        let is_own = |&(at, c): &(usize, i64)| c.abs() == 1 && self.single(region, at, false).modulus % modulus != 0;
+        let is_own =
+            |&(at, c): &(usize, i64)| c.abs() == 1 && !self.single(region, at, false).modulus.is_multiple_of(modulus);
         (2..=LARGEST_MODULUS).contains(&modulus) && (form.len() == 1 || form.len() == 2 && form.iter().all(is_own))
     }
 
