@@ -8,7 +8,7 @@ use cyanea::syntax::parse;
 use cyanea::{Budget, Cancel, ErrorKind, Outcome, Query, Selector, Status};
 use fastrand::Rng;
 
-use crate::support::{config, solve};
+use crate::support::config;
 
 fn status(options: &[(&str, &str)], problem: &str, answer: &str) -> Status {
     let selector = Selector::new(&config(options)).unwrap();

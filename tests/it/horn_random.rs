@@ -13,6 +13,7 @@ const LOCATIONS: usize = 6;
 type State = (usize, i64, i64);
 type Guard = (&'static str, fn(i64, i64) -> bool);
 type Update = (&'static str, fn(i64, i64) -> Vec<(i64, i64)>);
+type Statement = (Guard, [(Update, usize); 2]);
 
 const GUARDS: [Guard; 4] =
     [("true", |_, _| true), ("(< x y)", |x, y| x < y), ("(= x 2)", |x, _| x == 2), ("(> y 1)", |_, y| y > 1)];
@@ -26,7 +27,7 @@ const UPDATES: [Update; 5] = [
 ];
 
 /// For each location, a guard, and an update and a next location for each of its sides.
-struct Program(Vec<(Guard, [(Update, usize); 2])>);
+struct Program(Vec<Statement>);
 
 impl Program {
     fn random(rng: &mut Rng) -> Program {
@@ -56,7 +57,7 @@ impl Program {
             true => format!("(and {})", [0, 1, 2].map(|at| bit(location, at, suffix)).concat()),
             false => format!("(= pc{suffix} {location})"),
         };
-        let statement = |(location, (guard, sides)): (usize, &(Guard, [(Update, usize); 2]))| {
+        let statement = |(location, (guard, sides)): (usize, &Statement)| {
             let [then, otherwise] = sides.map(|(update, next)| format!("(and {} {})", update.0, at(next, "!")));
             format!("(=> {} (ite {} {then} {otherwise}))", at(location, ""), guard.0)
         };
