@@ -45,7 +45,8 @@ fn bit_header(more_rules: &str) -> String {
 fn a_mix_of_arithmetic_and_bitwise_operators_beyond_enumeration() {
     let target =
         |a: u64, b: u64, c: u64| ((a.wrapping_mul(b) | c).wrapping_add(a & c.wrapping_sub(b)) & (a | b)) | (b & c & !a);
-    generalises(&bit_header(""), &bit_examples(target), 24);
+    // Enough to show all eight values of the inputs' lowest bits, which a constant can single out.
+    generalises(&bit_header(""), &bit_examples(target), 64);
 }
 
 #[test]
@@ -53,7 +54,7 @@ fn a_product_of_large_factors_that_leave_deduction_no_trace() {
     let target = |a: u64, b: u64, c: u64| {
         (b ^ c).wrapping_add(c).wrapping_mul((a & !(a.wrapping_neg() & !b.wrapping_add(b))).wrapping_sub(b))
     };
-    generalises(&bit_header(""), &bit_examples(target), 24);
+    generalises(&bit_header(""), &bit_examples(target), 64);
 }
 
 #[test]
