@@ -49,7 +49,7 @@ impl Deducer {
         Ok(work)
     }
 
-    /// Offers each entry that is consistent with the goal, by how many bits it settles.
+    /// Offers each entry that is consistent with the goal, by how many bits it settles for its size.
     fn score_bounds(
         &mut self,
         space: &Workspace,
@@ -68,10 +68,12 @@ impl Deducer {
         let mut forbidden = wish.care.clone();
         forbidden.iter_mut().zip(&allowed).for_each(|(care, allowed)| *care &= !allowed);
         let target: Vec<u64> = wish.target.iter().zip(&forbidden).map(|(target, care)| target & care).collect();
+        // Without a price, each larger entry that settles a few more bits by chance would leave a goal of its own.
+        let price = if matches!(shelf.sort(), Sort::BitVec(16..)) { BITS_PER_NODE } else { 0.0 };
         let score = |entry| {
             let settled =
                 allowed.iter().zip(shelf.column(entry)).map(|(allowed, word)| (allowed & (word ^ flip)).count_ones());
-            best.offer(settled.sum::<u32>() as f32, entry);
+            best.offer(settled.sum::<u32>() as f32 - price * shelf.cost(entry) as f32, entry);
             true
         };
         let work = self.slices[nonterminal].each_match(shelf, &target, &forbidden, attempt.entries.clone(), score);

@@ -31,6 +31,9 @@ use inverse::{Inversion, Method};
 const FIRST_EFFORT: u32 = 32;
 const LARGEST_STEP: u32 = 1 << 15;
 
+/// How posed goals, deduced goals and the bank divide the work.
+const SHARES: [u64; 3] = [1, 4, 1];
+
 /// What a step costs apart from its entries, in the units of [`Deducer::work`].
 const STEP_WORK: u64 = 400;
 
@@ -76,7 +79,7 @@ pub struct Deducer {
     queues: [BinaryHeap<Reverse<(u64, usize)>>; 2],
     /// Goals that have seen the whole bank, and the size at which they wake.
     asleep: (Vec<usize>, usize),
-    /// Work so far on posed goals, on deduced goals and on the bank. Each gets a third.
+    /// Work so far on posed goals, on deduced goals and on the bank.
     spent: [u64; 3],
     can_grow: bool,
     solutions: Vec<TermId>,
@@ -157,13 +160,13 @@ impl Deducer {
         let turn = if self.can_grow && self.bank.cost() < 2 {
             Some(2)
         } else {
-            (0..3).filter(is_ready).min_by_key(|&turn| self.spent[turn])
+            (0..3).filter(is_ready).min_by_key(|&turn| self.spent[turn] / SHARES[turn])
         };
         let Some(turn) = turn else { return Ok(Event::Exhausted) };
         let (event, work) =
             if turn == 2 { self.grow(space)? } else { (Event::Worked, self.work_on_next(space, turn)?) };
         // A queue that was idle must not save up its share.
-        let floor = self.spent[turn];
+        let floor = self.spent[turn] / SHARES[turn];
         self.spent[turn] += work;
         (0..2)
             .filter(|&idle| self.queues[idle].is_empty())

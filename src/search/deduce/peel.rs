@@ -14,8 +14,8 @@ use crate::term::{Op, Sort};
 const SEEN_PER_BLIND_PEEL: u32 = 256;
 
 /// The share of a unary operator, and of the first entry under a binary one. The nth entry gets an nth of that.
-const UNARY_SHARE: f32 = 0.35;
-const BLIND_SHARE: f32 = 0.04;
+const UNARY_SHARE: f32 = 0.25;
+const BLIND_SHARE: f32 = 0.015;
 
 /// A goal has seen this many entries for each remainder that it scores, since scoring is that much dearer.
 const SEEN_PER_SCORE: u32 = 16;
@@ -175,7 +175,7 @@ impl Deducer {
         let progress = &mut self.goals[attempt.goal].progress[attempt.at];
         progress.scored = progress.scored.max(entries.end);
         for (gain, discount, entry) in best.ranked(&mut progress.best) {
-            self.peel_one(space, attempt, entry, discount * 0.8 * gain / (gain + 100.0));
+            self.peel_one(space, attempt, entry, discount * 0.8 * gain / (gain + 200.0));
         }
         Ok(entries.len() as u64 * SCORE_WORK)
     }

@@ -187,7 +187,11 @@ impl Search {
 
 /// The work that annealing is due. Deduction has a head start, since it is far quicker where it works at all.
 fn annealing_share(deduced: u64, has_cases: bool) -> u64 {
-    if has_cases { deduced.saturating_sub(20 * MILLISECOND) / 2 } else { 3 * deduced.saturating_sub(3 * MILLISECOND) }
+    if has_cases {
+        deduced.saturating_sub(20 * MILLISECOND) / 2
+    } else {
+        deduced.saturating_sub(3 * MILLISECOND) * 3 / 2
+    }
 }
 
 /// The work to spend on finding something better than a tree with so many leaves. A tree that has a leaf for every
