@@ -237,6 +237,21 @@ fn a_favourite_does_not_take_the_budget_before_the_others_have_had_a_turn() {
 
 /// Random histories, arms and budgets, with extreme values among them, planned again until nothing can go on.
 #[test]
+fn a_good_solver_is_not_cut_off_for_ever_at_the_same_point() {
+    let mut host = Host::new(["sure", "cut-off"].map(|name| Arm { resumes: true, ..Arm::host(name) }).to_vec());
+    for _ in 0..40 {
+        let (mut near, cut_off) = (host.record(&[1.0]), Observation::new(Outcome::OutOfTime, 5.0, 0.4));
+        near.observe(&host.arms[1], cut_off).unwrap();
+        near.observe(&host.arms[0], answers(30.0)).unwrap();
+        host.history.insert(&near).unwrap();
+        let mut far = host.record(&[1000.0]);
+        far.observe(&host.arms[1], answers(4.0)).unwrap();
+        host.history.insert(&far).unwrap();
+    }
+    assert_eq!(host.query(&[1.0], &[NEVER, answers(10.0)]).0, Some(1));
+}
+
+#[test]
 fn every_plan_keeps_to_its_request() {
     let mut random = fastrand::Rng::with_seed(3);
     let amounts = [0.0, 1e-300, 1e-9, 1e-3, 0.3, 1.0, 10.0, 777.7, 1e5, 1e12, f64::MAX];

@@ -102,6 +102,8 @@ pub(super) fn start_time(grid: &Grid, arm: &Arm) -> f32 {
 pub(super) struct Estimate {
     pub hazards: Vec<Hazard<SCENARIOS>>,
     pub habits: Vec<Habits>,
+    /// The chance of an answer within the limit, before the neighbours have their say.
+    pub chances_in_class: Vec<f32>,
     pub scenario_weights: Lanes,
 }
 
@@ -125,11 +127,12 @@ impl Estimate {
             BY_STRANGERS.apply(grid, &models, &mut hazards, &gatherer.strangers(kin.clone(), class, neighbours));
         }
         BY_KIN.apply(grid, &models, &mut hazards, &gatherer.kin(kin, neighbours));
+        let chances_in_class = hazards.iter().map(Hazard::chance).collect();
         BY_NEAREST.apply(grid, &models, &mut hazards, &gatherer.nearest(neighbours));
         let mut hazards: Vec<_> = hazards.iter().map(Hazard::in_every_lane).collect();
         BY_SCENARIO.apply(grid, &models, &mut hazards, &gatherer.scenarios(neighbours));
         hazards.iter_mut().flat_map(|hazard| &mut hazard.answer).for_each(|odds| odds[HARD] *= HARDNESS);
-        Self { hazards, habits: gatherer.habits, scenario_weights: scenario_weights(neighbours) }
+        Self { hazards, habits: gatherer.habits, chances_in_class, scenario_weights: scenario_weights(neighbours) }
     }
 }
 

@@ -68,6 +68,7 @@ pub(super) struct Contender {
     /// What an answer of its is charged, for being worth less to the host than the best solver's.
     pub shortfall: f32,
     pub fair_turns: f32,
+    pub chance_in_class: f32,
     /// One point at each edge of the grid.
     curve: Vec<Point>,
 }
@@ -106,7 +107,7 @@ impl Forecast {
         let open = request.open_arms();
         let best_reward = best_reward(open.iter().map(|&arm| &estimate.habits[arm]));
         for arm in open {
-            let mut contender = forecast.contender(settings, request, arm, &estimate.habits[arm]);
+            let mut contender = forecast.contender(settings, request, arm, &estimate);
             if let Some(reward) = estimate.habits[arm].reward.get() {
                 contender.shortfall = forecast.shortfall(reward / best_reward);
             }
@@ -120,7 +121,8 @@ impl Forecast {
         forecast
     }
 
-    fn contender(&self, settings: &Settings, request: &Request, index: usize, habits: &Habits) -> Contender {
+    fn contender(&self, settings: &Settings, request: &Request, index: usize, estimate: &Estimate) -> Contender {
+        let habits = &estimate.habits[index];
         let (arm, cost_limit) = (&request.arms[index], request.record.cost_limit.max(request.cost));
         let run = request.record.run_of(&arm.name);
         let ran_out = run.filter(|run| run.outcome == Outcome::OutOfCost).map(|run| 2.0 * f64::from(run.cost));
@@ -152,6 +154,7 @@ impl Forecast {
             overhead: switch + (exchange_rate * spent) as f32,
             shortfall: self.shortfall(worth),
             fair_turns: habits.fair_turns,
+            chance_in_class: estimate.chances_in_class[index],
             curve: Vec::new(),
         }
     }

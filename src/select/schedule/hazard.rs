@@ -85,6 +85,16 @@ pub(super) struct Hazard<const N: usize> {
 }
 
 impl Hazard<1> {
+    /// Of an answer in any bin.
+    pub fn chance(&self) -> f32 {
+        let mut running = 1.0;
+        let answered = self.answer.iter().zip(&self.quit).map(|([answer], [quit])| {
+            running /= 1.0 + answer + quit;
+            running * answer
+        });
+        answered.sum()
+    }
+
     pub fn in_every_lane<const N: usize>(&self) -> Hazard<N> {
         Hazard { answer: self.answer.map(|[odds]| [odds; N]), quit: self.quit.map(|[odds]| [odds; N]) }
     }

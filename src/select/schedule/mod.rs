@@ -44,6 +44,7 @@ pub(super) fn plan(settings: &Settings, history: &History, request: &Request) ->
     polish::improve(&forecast, &mut turns);
     explore::add_audition(&forecast, &mut turns);
     explore::add_short_turns(&forecast, &mut turns);
+    explore::add_long_turns(&forecast, &mut turns);
     steps::from_turns(&forecast, turns, request)
 }
 
