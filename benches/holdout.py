@@ -3,7 +3,7 @@
 
   holdout.py FILE...
 
-It takes the files that have ten or more distinct examples, one a line. `cyanea` and `cvc5` must be on PATH.
+It takes the SyGuS 2 files that have ten or more distinct examples, one a line. `cyanea` and `cvc5` must be on PATH.
 """
 
 import subprocess
