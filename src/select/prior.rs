@@ -45,10 +45,12 @@ fn class_name(class: Option<Class>) -> String {
 fn rows(text: &str, class: Option<Class>) -> Vec<Row<'_>> {
     let start = class_name(class) + " ";
     let row = |line| {
-        let (solver, cells) = str::rsplit_once(line, ": ")?;
-        Some(Row { solver, cells: cells.split(' ').map(cell).collect::<Option<_>>()? })
+        let (solver, cells) = str::rsplit_once(line, ':')?;
+        Some(Row { solver, cells: cells.split_ascii_whitespace().map(cell).collect::<Option<_>>()? })
     };
-    text.lines().filter_map(|line| row(line.strip_prefix(&start)?)).collect()
+    // A class's rows stand together, and the heading comes before any.
+    let first = text.find(&format!("\n{start}")).map_or(text.len(), |newline| newline + 1);
+    text[first..].lines().map_while(|line| row(line.strip_prefix(&start)?)).collect()
 }
 
 fn cell(word: &str) -> Option<Cell> {

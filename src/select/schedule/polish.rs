@@ -8,7 +8,7 @@ use super::forecast::Forecast;
 use super::progress::Progress;
 
 /// At most this many turns count as long, which bounds the work.
-const LONG_TURNS: usize = 20;
+const LONG_TURNS: usize = 10;
 /// A long turn takes at least this part of the time.
 const LONG_PART: f32 = 0.002;
 /// The short turns may take this part of the time before they shrink too.
