@@ -6,6 +6,7 @@ use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Cell, Column, Layout};
+use crate::sys::pages::Pages;
 use crate::term::{Sort, Value};
 
 /// Integers within ±2^62 are their own cells. Bigger ones are ids counted up from the least `i64`.
@@ -21,9 +22,9 @@ const BOXED_BYTES: usize = 8192;
 /// Cells from one pool mean nothing in another, but for Booleans, small integers and bit-vectors to 64 bits.
 #[derive(Clone, Debug)]
 pub struct Pool {
-    characters: Vec<u32>,
+    characters: Pages<u32>,
     /// Where each string starts, and where the last ends. Cell 0 is the empty string.
-    bounds: Vec<usize>,
+    bounds: Pages<usize>,
     strings: Vec<HashTable<(u32, u32)>>,
     values: Vec<Value>,
     ids: FxHashMap<Value, Cell>,
@@ -34,8 +35,8 @@ pub struct Pool {
 impl Default for Pool {
     fn default() -> Pool {
         Pool {
-            characters: Vec::new(),
-            bounds: vec![0, 0],
+            characters: Pages::new(),
+            bounds: Pages::zeroed(2),
             strings: Vec::new(),
             values: Vec::new(),
             ids: FxHashMap::default(),
@@ -63,7 +64,7 @@ impl Pool {
 
     /// What to charge to the memory meter.
     pub fn bytes(&self) -> usize {
-        self.characters.capacity() * size_of::<u32>() + self.bounds.len() * 32 + self.values.len() * BOXED_BYTES
+        self.characters.bytes() + self.bounds.len() * 32 + self.values.len() * BOXED_BYTES
     }
 
     pub fn cell(&mut self, value: &Value) -> Cell {

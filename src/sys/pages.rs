@@ -167,6 +167,14 @@ impl<T: Pod> DerefMut for Pages<T> {
     }
 }
 
+impl<T: Pod> Clone for Pages<T> {
+    fn clone(&self) -> Self {
+        let mut copy = Self::new();
+        copy.extend_from_slice(self);
+        copy
+    }
+}
+
 impl<T: Pod> Default for Pages<T> {
     fn default() -> Self {
         Self::new()
