@@ -1,11 +1,10 @@
 //! The meaning of the arithmetic operators, for machine integers, big integers and rationals.
 
 use num_bigint::BigInt;
-use num_rational::BigRational;
 use num_traits::{Euclid, Signed};
 
 use super::bits::Lift;
-use crate::term::Op;
+use crate::term::{Op, Rational};
 
 /// For `i64` the operands are within ±2^62, so only a product can overflow. It saturates, and the caller sees that.
 pub trait Number: Signed + Ord {
@@ -23,7 +22,7 @@ pub trait Number: Signed + Ord {
 }
 
 impl Number for BigInt {}
-impl Number for BigRational {}
+impl Number for Rational {}
 
 impl Number for i64 {
     #[inline(always)]

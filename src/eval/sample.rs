@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use num_bigint::{BigInt, BigUint};
-use num_rational::BigRational;
 
 use super::{Cell, Column, Layout, Pool, exact};
-use crate::term::{ArrayValue, Sort, TermId, Terms, Value};
+use crate::term::{ArrayValue, Rational, Sort, TermId, Terms, Value};
 
 /// Below this depth a datatype or sequence value is the simplest of its sort.
 const DEEPEST: u32 = 3;
@@ -116,10 +115,9 @@ impl Sampler {
         Some(match sort {
             Sort::Bool => Value::Bool(self.rng.bool()),
             Sort::Int => Value::int(self.number()),
-            Sort::Real => Value::real(BigRational::new(
-                self.number().into(),
-                BigInt::from([1, 1, 2, 3, 4, 10][self.rng.usize(..6)]),
-            )),
+            Sort::Real => {
+                Value::real(Rational::new(self.number().into(), BigInt::from([1, 1, 2, 3, 4, 10][self.rng.usize(..6)])))
+            }
             Sort::BitVec(width @ ..=64) => Value::Bits(width, self.word(width)),
             Sort::BitVec(_) if self.rng.bool() => Value::number(sort, self.number())?,
             Sort::BitVec(width) => {

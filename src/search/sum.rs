@@ -6,13 +6,12 @@ use std::collections::BTreeMap;
 
 use num_bigint::BigInt;
 use num_integer::Integer;
-use num_rational::BigRational;
 use num_traits::{One, Signed, Zero};
 
-use crate::term::{Op, Sort, TermId, TermSet, Terms, Value};
+use crate::term::{Op, Rational, Sort, TermId, TermSet, Terms, Value};
 use crate::verify::literal_value;
 
-pub type Number = BigRational;
+pub type Number = Rational;
 
 /// A longer literal, or a multiple with a longer coefficient, stays an atom, since fractions are slow on huge numbers.
 const MOST_BITS: u64 = 4096;

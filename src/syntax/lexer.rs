@@ -1,10 +1,9 @@
 //! Splits bytes into SMT-LIB tokens, gives literals their values, and turns offsets into lines and columns.
 
 use num_bigint::{BigInt, BigUint};
-use num_rational::BigRational;
 
 use crate::error::{Error, ErrorKind, Position};
-use crate::term::{MAX_WIDTH, Value};
+use crate::term::{MAX_WIDTH, Rational, Value};
 
 /// Enough for any value of the widest bit-vector. Conversion takes quadratic time.
 const MAX_NUMERAL_DIGITS: usize = 20_000;
@@ -156,7 +155,7 @@ impl Token<'_> {
         let fraction = &digits[point + 1..];
         let scale = BigUint::from(10u8).pow(fraction.len() as u32);
         let top = self.natural(&digits[..point], 10)? * &scale + self.natural(fraction, 10)?;
-        Ok(Value::real(BigRational::new(signed(top), scale.into())))
+        Ok(Value::real(Rational::new(signed(top), scale.into())))
     }
 
     fn string(&self) -> Read<Value> {

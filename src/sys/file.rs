@@ -4,9 +4,8 @@
 //! file over the old one, so whoever then gets the lock checks that the path still names the file that it opened.
 
 use std::ffi::OsString;
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Write};
-use std::os::fd::AsRawFd;
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -24,21 +23,29 @@ pub struct LockedFile<'a> {
 impl<'a> LockedFile<'a> {
     /// Opens a file that no one writes while it is held.
     pub fn for_reading(path: &'a Path) -> io::Result<Self> {
-        Self::open(path, OpenOptions::new().read(true), libc::LOCK_SH)
+        Self::open(path, OpenOptions::new().read(true), File::try_lock_shared)
     }
 
     /// Opens or creates a file that no one else reads or writes while it is held.
     pub fn for_writing(path: &'a Path) -> io::Result<Self> {
-        Self::open(path, OpenOptions::new().read(true).write(true).create(true), libc::LOCK_EX)
+        Self::open(path, OpenOptions::new().read(true).write(true).create(true), File::try_lock)
     }
 
-    fn open(path: &'a Path, options: &mut OpenOptions, lock: libc::c_int) -> io::Result<Self> {
+    fn open(
+        path: &'a Path,
+        options: &mut OpenOptions,
+        lock: fn(&File) -> Result<(), TryLockError>,
+    ) -> io::Result<Self> {
         // Opening a pipe would otherwise wait for its other end.
         options.custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY);
         let start = Instant::now();
         while start.elapsed() < LOCK_PATIENCE {
             let mut locked = Self { file: options.open(path)?, path, size: 0 };
-            if !locked.flock(lock)? {
+            if let Err(refusal) = lock(&locked.file) {
+                let error = io::Error::from(refusal);
+                if !matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) {
+                    return Err(error);
+                }
                 std::thread::sleep(LOCK_RETRY);
                 continue;
             }
@@ -52,16 +59,6 @@ impl<'a> LockedFile<'a> {
             }
         }
         Err(io::Error::new(ErrorKind::TimedOut, format!("another process has held its lock for {LOCK_PATIENCE:?}")))
-    }
-
-    /// False if another holder is in the way.
-    fn flock(&self, operation: libc::c_int) -> io::Result<bool> {
-        // SAFETY: the descriptor is open for as long as `self` lives, and `flock` touches no memory.
-        if unsafe { libc::flock(self.file.as_raw_fd(), operation | libc::LOCK_NB) } == 0 {
-            return Ok(true);
-        }
-        let error = io::Error::last_os_error();
-        if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) { Ok(false) } else { Err(error) }
     }
 
     /// The size when the lock was taken.
@@ -103,6 +100,6 @@ impl<'a> LockedFile<'a> {
 impl Drop for LockedFile<'_> {
     /// Closing would not release the lock while a child that the host has just forked shares the descriptor.
     fn drop(&mut self) {
-        let _ = self.flock(libc::LOCK_UN);
+        let _ = self.file.unlock();
     }
 }

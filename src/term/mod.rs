@@ -22,4 +22,4 @@ pub use problem::{Dialect, Problem};
 pub use shape::{Example, Shape};
 pub use symbols::*;
 pub use typing::MAX_WIDTH;
-pub use value::{ArrayValue, Value};
+pub use value::{ArrayValue, Rational, Value};

@@ -4,16 +4,18 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use num_bigint::{BigInt, BigUint};
-use num_rational::BigRational;
+use num_rational::Ratio;
 use num_traits::{One, ToPrimitive};
 
 use super::{ConstructorId, Op, Sort, TermId, Terms};
+
+pub type Rational = Ratio<BigInt>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Value {
     Bool(bool),
     Int(BigInt),
-    Real(Arc<BigRational>),
+    Real(Arc<Rational>),
     /// A bit-vector of at most 64 bits: its width and its bits.
     Bits(u32, u64),
     WideBits(u32, BigUint),
@@ -39,7 +41,7 @@ impl Value {
         Value::Int(number.into())
     }
 
-    pub fn real(number: BigRational) -> Value {
+    pub fn real(number: Rational) -> Value {
         Value::Real(Arc::new(number))
     }
 
@@ -83,7 +85,7 @@ impl Value {
     }
 
     /// An integer or a real, as a rational.
-    pub fn as_rational(&self) -> Option<BigRational> {
+    pub fn as_rational(&self) -> Option<Rational> {
         match self {
             Value::Int(number) => Some(number.clone().into()),
             Value::Real(number) => Some((**number).clone()),

@@ -112,7 +112,7 @@ fn spelled_out(terms: &mut Terms, term: TermId) -> TermId {
     } else {
         return term;
     };
-    let literal = |part: num_rational::BigRational| match sort {
+    let literal = |part: crate::term::Rational| match sort {
         crate::term::Sort::Int => terms.int(part.to_integer()),
         _ => terms.constant(Value::real(part), sort),
     };

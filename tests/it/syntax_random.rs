@@ -48,7 +48,7 @@ fn operators(terms: &Terms, array: Sort) -> Vec<Op> {
 fn random_literals(terms: &mut Terms, random: &mut Rng) -> Vec<TermId> {
     let codes = [0, 0x22, 0x5c, 0x75, 0x7b, 0x34, 0x7d, 0x7f, 0xe9, 0xd800, 0x2ffff];
     let text = (0..random.usize(..80)).map(|_| codes[random.usize(..codes.len())]).collect();
-    let fraction = num_rational::BigRational::new(random.i8(..).into(), random.u8(1..).into());
+    let fraction = cyanea::term::Rational::new(random.i8(..).into(), random.u8(1..).into());
     let values = [
         (Value::int(random.i128(..) >> random.u32(..128)), Sort::Int),
         (Value::real(fraction), Sort::Real),

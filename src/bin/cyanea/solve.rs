@@ -78,7 +78,7 @@ impl Answerer {
         Ok(())
     }
 
-    fn answer(&self, file: &Path, query: &Query) -> Result<ExitCode, Failure> {
+    fn answer(&self, file: &Path, query: &Query) -> Result<(), Failure> {
         match self.selector.solve_then(query, Budget::default(), &Cancel::new(), |response| self.show(file, response)) {
             // The caller waits for a response, so this one is `fail`, and stderr says what to install.
             Err(error) if error.kind == ErrorKind::MissingSolver => {
@@ -89,7 +89,7 @@ impl Answerer {
         }
     }
 
-    fn show(&self, file: &Path, response: Response) -> Result<ExitCode, Failure> {
+    fn show(&self, file: &Path, response: Response) -> Result<(), Failure> {
         if self.shows_progress {
             eprint!("{ERASE_LINE}");
         }
@@ -98,10 +98,10 @@ impl Answerer {
             complain(format_args!("{}: {}", file.display(), response.detail));
         }
         if !self.json {
-            return print(&(response.text + "\n"));
+            return print(&(response.text + "\n")).map(drop);
         }
         let mut trace = response.to_json();
         trace["file"] = file.to_string_lossy().into();
-        print(&format!("{trace}\n"))
+        print(&format!("{trace}\n")).map(drop)
     }
 }

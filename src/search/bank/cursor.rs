@@ -66,8 +66,8 @@ impl Cursor {
                 return false;
             }
             kept = if is_first { 0 } else { kept - 1 };
-            for at in kept..last {
-                self.costs[at] = next_cost(at, if at == kept { self.costs[at] } else { 0 }).unwrap_or(total);
+            for (at, cost) in (kept..).zip(&mut self.costs[kept..last]) {
+                *cost = next_cost(at, if at == kept { *cost } else { 0 }).unwrap_or(total);
             }
             let used: u32 = self.costs[..last].iter().sum();
             if used < total {

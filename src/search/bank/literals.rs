@@ -1,8 +1,6 @@
 //! The literals that stand for `(Constant T)` in an enumeration.
 
-use num_rational::BigRational;
-
-use crate::term::{FunctionId, Grammar, Problem, Rule, Sort, TermId, Terms, Value};
+use crate::term::{FunctionId, Grammar, Problem, Rational, Rule, Sort, TermId, Terms, Value};
 
 /// The literals of one sort that are taken from a problem. More would drown the first few costs.
 const MOST_BORROWED: usize = 24;
@@ -37,7 +35,7 @@ pub fn nth_literal(sort: Sort, index: u64) -> Option<Value> {
         Sort::Real if index >= 2 => {
             // The low bits of the index pick the denominator.
             let denominator = 1 + (index - 1).trailing_zeros();
-            Some(Value::real(BigRational::new(zigzag((index - 1) >> denominator).into(), denominator.into())))
+            Some(Value::real(Rational::new(zigzag((index - 1) >> denominator).into(), denominator.into())))
         }
         _ => Value::number(sort, zigzag(index)),
     }

@@ -60,7 +60,7 @@ impl Slices {
             limits.tick(4 * BLOCK as usize)?;
             let first = self.lines.len();
             self.lines.resize(first + positions(shelf), [0; BLOCK_WORDS]);
-            for (group, lines) in self.lines[first..].chunks_exact_mut(64).enumerate() {
+            for (group, lines) in self.lines[first..].as_chunks_mut::<64>().0.iter_mut().enumerate() {
                 let rows = group * 64 / BITS_PER_ROW..layout.rows().min((group + 1) * 64 / BITS_PER_ROW);
                 for word in 0..BLOCK_WORDS {
                     let low_bits = |at: usize| {

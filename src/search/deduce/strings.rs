@@ -339,7 +339,7 @@ impl Deducer {
         let literals = |hole: usize| {
             let shelf = self.bank.shelf(hole);
             let is_literal =
-                |&entry: &u32| shelf.layout().lanes(shelf.column(entry)).windows(2).all(|pair| pair[0] == pair[1]);
+                |&entry: &u32| shelf.layout().lanes(shelf.column(entry)).array_windows().all(|[a, b]| a == b);
             shelf
                 .of_cost(SEPARATOR_COST)
                 .filter(is_literal)

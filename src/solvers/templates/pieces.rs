@@ -158,8 +158,7 @@ impl Pieces {
                 self.rows.iter().enumerate().map(|(at, row)| (dot(slope, row) as i64, at)).collect();
             heights.sort_unstable();
             let mut truth = vec![0; self.rows.len().div_ceil(64)];
-            for pair in heights.windows(2) {
-                let ((low, row), (high, _)) = (pair[0], pair[1]);
+            for &[(low, row), (high, _)] in heights.array_windows() {
                 truth[row / 64] |= 1 << (row % 64);
                 if low < high {
                     conditions.push(([&slope[..], &[-0.clamp(low, high - 1)]].concat(), truth.clone()));

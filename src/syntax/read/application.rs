@@ -1,11 +1,10 @@
 //! Builds an application from the stack of arguments: signed literals, numerals as reals, and sort errors.
 
-use num_rational::BigRational;
 use num_traits::{Signed, Zero};
 
 use super::{Reader, Source, too_many_terms, within_depth};
 use crate::syntax::lexer::{Read, Token, checked_width, malformed, unsupported};
-use crate::term::{Op, Sort, TermId, Value};
+use crate::term::{Op, Rational, Sort, TermId, Value};
 
 /// A quotient of longer numerals stays a division, since reducing it takes quadratic time.
 const LONGEST_FRACTION_BITS: u64 = 4096;
@@ -73,7 +72,7 @@ impl Reader<'_> {
 
     fn fraction(&mut self, top: TermId, bottom: TermId) -> Option<TermId> {
         let short = |term| self.terms.value(term)?.as_int().filter(|it| it.bits() <= LONGEST_FRACTION_BITS).cloned();
-        let number = BigRational::new(short(top)?, short(bottom).filter(|bottom| !bottom.is_zero())?);
+        let number = Rational::new(short(top)?, short(bottom).filter(|bottom| !bottom.is_zero())?);
         Some(self.terms.constant(Value::real(number), Sort::Real))
     }
 

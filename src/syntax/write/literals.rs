@@ -1,12 +1,11 @@
 //! Writes sorts and values.
 
 use num_bigint::{BigInt, BigUint};
-use num_rational::BigRational;
 use num_traits::Signed;
 
 use super::names::push_symbol;
 use super::print::{Naming, Printer, put};
-use crate::term::{ArrayValue, DatatypeId, Op, Sort, Value};
+use crate::term::{ArrayValue, DatatypeId, Op, Rational, Sort, Value};
 
 /// A fraction that needs more places than this is shorter as a quotient.
 const MOST_DECIMAL_PLACES: u32 = 40;
@@ -104,7 +103,7 @@ impl Printer<'_> {
         }
     }
 
-    fn real(&self, number: &BigRational, out: &mut String) {
+    fn real(&self, number: &Rational, out: &mut String) {
         let (top, bottom) = (number.numer().magnitude(), number.denom().magnitude());
         let scale = |places| BigUint::from(10u8).pow(places);
         let places = (1..=MOST_DECIMAL_PLACES).find(|&places| scale(places) % bottom == BigUint::ZERO);

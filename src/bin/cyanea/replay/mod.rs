@@ -35,11 +35,11 @@ pub fn run(parser: Parser) -> Result<ExitCode, Failure> {
     let entries = play(&simulator, &contestants(&arguments), shuffles, arguments.config.settings().seed)?;
     let (queries, solvers, limit) = (table.rows.len(), table.columns.len(), table.limit);
     let title = format!("{queries} queries, {solvers} solvers, {limit} s each; means of {shuffles} shuffles");
-    print(&format!("{title}\n\n{}", score::report(&entries)))?;
+    let code = print(&format!("{title}\n\n{}", score::report(&entries)))?;
     if let Some(path) = plot {
         std::fs::write(&path, plot::svg(&entries)).map_err(|error| format!("{}: {error}", path.display()))?;
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(code)
 }
 
 /// Applies `--time` and `--solvers`.
