@@ -84,7 +84,7 @@ uninstall:
 
 header:
 	cp "$$($(CARGO) check --message-format=json $(CARGO_FLAGS) | \
-	    sed -n 's|.*"out_dir":"\([^"]*/cyanea-[0-9a-f]*/out\)".*|\1|p')/cyanea.h" include/cyanea.h
+	    sed -n 's|.*"out_dir":"\([^"]*/cyanea/[0-9a-f]*/out\)".*|\1|p')/cyanea.h" include/cyanea.h
 
 clean:
 	rm -rf $(CARGO_TARGET_DIR)

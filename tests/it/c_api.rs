@@ -9,18 +9,33 @@ use crate::support::{files, run, scratch};
 
 const HEADER: &str = include_str!("../../include/cyanea.h");
 
+/// `cargo test` builds the shared library, but only `cargo build` puts it in a documented place, beside the command.
+static LIBRARIES: LazyLock<&Path> = LazyLock::new(|| {
+    let mut cargo = Command::new(env!("CARGO"));
+    let folder = Path::new(env!("CARGO_BIN_EXE_cyanea")).parent().unwrap();
+    cargo.args(["build", "--lib", "--offline", "--target-dir"]).arg(folder.parent().unwrap());
+    cargo.args(folder.ends_with("release").then_some("--release"));
+    cargo.args(cfg!(not(feature = "http")).then_some("--no-default-features"));
+    // Build scripts watch the variables that Cargo gave this test, and would have everything compiled again.
+    for (name, _) in std::env::vars_os() {
+        if ["CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR"].iter().any(|start| name.to_string_lossy().starts_with(start)) {
+            cargo.env_remove(name);
+        }
+    }
+    let built = cargo.output().unwrap();
+    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
+    folder
+});
+
 /// Compiles with every warning on, and as an error.
 pub fn build(source: &Path) -> PathBuf {
     let is_cpp = source.extension().is_some_and(|extension| extension == "cpp");
     let (compiler, standard) = if is_cpp { ("c++", "-std=c++11") } else { ("cc", "-std=c99") };
     let program = scratch(&format!("built-{}", source.file_name().unwrap().display())).join("program");
-    // Cargo leaves the shared library beside the test binary.
-    let libraries = std::env::current_exe().unwrap().with_file_name("");
     let mut command = Command::new(compiler);
     command.args([standard, "-pedantic", "-Wall", "-Wextra", "-Werror", "-Iinclude", "-o"]).args([&program, source]);
-    command.args(["-L", "-Wl,-rpath,"].map(|flag| format!("{flag}{}", libraries.display())));
-    // Cargo's own search path may hold a library from an earlier build, and the old tags outrank that path.
-    run(command.args(["-Wl,--disable-new-dtags", "-lcyanea", "-lpthread", "-lm"]), "").output();
+    command.args(["-L", "-Wl,-rpath,"].map(|flag| format!("{flag}{}", LIBRARIES.display())));
+    run(command.args(["-lcyanea", "-lpthread", "-lm"]), "").output();
     program
 }
 
