@@ -4,7 +4,8 @@
   plot.py LABEL=RUNS.tsv... > answered.svg
 
 A table has the columns `problem`, `verdict`, `seconds` and `limit`. A problem with several rows takes its fastest.
-The first table is cyanea's. In the others, an answer that the judge could not decide counts as right.
+The first table is cyanea's, whose `claimed` proofs count only if a peer has one too. In the others, an answer that the
+judge could not decide counts as right.
 """
 
 import csv
@@ -47,9 +48,11 @@ def main() -> None:
     for seconds in (SHORTEST * 10**power for power in range(round(math.log10(limit / SHORTEST)) + 1)):
         print(text(across(seconds), BOTTOM + 20, f"{seconds:g}"))
     print(text((LEFT + RIGHT) / 2, HEIGHT - 8, f"Seconds for one problem, and how many of {len(problems)} are answered in that time"))
+    seconded = {row["problem"] for _, rows in tables[1:] for row in rows if row["verdict"] in ("claimed", "infeasible")}
     for at, (label, rows) in enumerate(tables):
-        verdicts = {"solved", "infeasible"} | ({"claimed", "unchecked"} if at else set())
-        times = answer_times([row for row in rows if row["problem"] in problems], verdicts)
+        verdicts = {"solved", "infeasible", "claimed"} | ({"unchecked"} if at else set())
+        counted = [row for row in rows if at or row["verdict"] != "claimed" or row["problem"] in seconded]
+        times = answer_times([row for row in counted if row["problem"] in problems], verdicts)
         steps = "".join(f"H{across(seconds):.0f}V{down(count):.0f}" for count, seconds in enumerate(times, 1))
         print(f'<path d="M{LEFT} {BOTTOM}{steps}H{RIGHT}" fill="none" stroke="{COLOURS[at]}" stroke-width="2"/>')
         print(text(RIGHT + 8, down(len(times)) + 5, f"{label}: {len(times)}", "start", COLOURS[at]))
