@@ -11,25 +11,23 @@ use num_traits::{One, Signed, Zero};
 use crate::term::{Op, Rational, Sort, TermId, TermSet, Terms, Value};
 use crate::verify::literal_value;
 
-pub type Number = Rational;
-
 /// A longer literal, or a multiple with a longer coefficient, stays an atom, since fractions are slow on huge numbers.
 const MOST_BITS: u64 = 4096;
 
-fn is_modest(value: &Number) -> bool {
+fn is_modest(value: &Rational) -> bool {
     value.numer().bits().max(value.denom().bits()) < MOST_BITS
 }
 
-pub fn number(integer: impl Into<BigInt>) -> Number {
-    Number::from_integer(integer.into())
+pub fn number(integer: impl Into<BigInt>) -> Rational {
+    Rational::from_integer(integer.into())
 }
 
 /// A number or a bit-vector as a number. Bit-vectors count as signed.
-pub fn number_of(value: &Value) -> Option<Number> {
+pub fn number_of(value: &Value) -> Option<Rational> {
     value.as_rational().or_else(|| value.as_bits().map(|(width, bits)| wrapped(Sort::BitVec(width), number(bits))))
 }
 
-fn wrapped(sort: Sort, value: Number) -> Number {
+fn wrapped(sort: Sort, value: Rational) -> Rational {
     match sort {
         Sort::BitVec(width) if value.numer().bits() >= u64::from(width) => {
             let half = BigInt::one() << (width - 1);
@@ -39,7 +37,7 @@ fn wrapped(sort: Sort, value: Number) -> Number {
     }
 }
 
-pub fn literal(terms: &mut Terms, sort: Sort, value: &Number) -> TermId {
+pub fn literal(terms: &mut Terms, sort: Sort, value: &Rational) -> TermId {
     let whole = if sort == Sort::Real { None } else { Value::number(sort, value.to_integer()) };
     terms.constant(whole.unwrap_or_else(|| Value::real(value.clone())), sort)
 }
@@ -71,22 +69,22 @@ impl Ring {
 pub struct Sum {
     pub sort: Sort,
     /// None is zero.
-    pub coefficients: BTreeMap<TermId, Number>,
-    pub constant: Number,
+    pub coefficients: BTreeMap<TermId, Rational>,
+    pub constant: Rational,
 }
 
 impl Sum {
-    pub fn constant(sort: Sort, constant: Number) -> Sum {
+    pub fn constant(sort: Sort, constant: Rational) -> Sum {
         Sum { sort, coefficients: BTreeMap::new(), constant: wrapped(sort, constant) }
     }
 
     /// The form of a lowered term whose sort has a [`Ring`].
     pub fn of(terms: &Terms, term: TermId) -> Sum {
-        let mut sum = Sum::constant(terms.sort(term), Number::zero());
+        let mut sum = Sum::constant(terms.sort(term), Rational::zero());
         // Terms are newer than their arguments, so the newest has been given all of its weight.
-        let mut weights = BTreeMap::from([(term, Number::one())]);
+        let mut weights = BTreeMap::from([(term, Rational::one())]);
         while let Some((part, weight)) = weights.pop_last() {
-            let mut pass = |to: TermId, weight: Number| *weights.entry(to).or_insert_with(Number::zero) += weight;
+            let mut pass = |to: TermId, weight: Rational| *weights.entry(to).or_insert_with(Rational::zero) += weight;
             match terms.view(part) {
                 (Op::Add | Op::BvAdd, parts) => parts.iter().for_each(|&summand| pass(summand, weight.clone())),
                 (Op::Sub | Op::BvSub, &[left, right]) => {
@@ -115,7 +113,7 @@ impl Sum {
     }
 
     /// Adds a multiple of `atom`, or with `None` a constant.
-    pub fn add(&mut self, atom: Option<TermId>, amount: Number) {
+    pub fn add(&mut self, atom: Option<TermId>, amount: Rational) {
         let Some(atom) = atom else { return self.constant = wrapped(self.sort, &self.constant + amount) };
         let total = wrapped(self.sort, self.coefficients.remove(&atom).map_or(amount.clone(), |own| own + amount));
         if !total.is_zero() {
@@ -124,13 +122,13 @@ impl Sum {
     }
 
     /// The multiples, and last the constant unless it is zero.
-    pub fn monomials(&self) -> impl Iterator<Item = (Option<TermId>, Number)> {
+    pub fn monomials(&self) -> impl Iterator<Item = (Option<TermId>, Rational)> {
         let constant = (!self.constant.is_zero()).then(|| (None, self.constant.clone()));
         self.coefficients.iter().map(|(&atom, coefficient)| (Some(atom), coefficient.clone())).chain(constant)
     }
 
-    pub fn collect(sort: Sort, monomials: impl IntoIterator<Item = (Option<TermId>, Number)>) -> Sum {
-        let mut sum = Sum::constant(sort, Number::zero());
+    pub fn collect(sort: Sort, monomials: impl IntoIterator<Item = (Option<TermId>, Rational)>) -> Sum {
+        let mut sum = Sum::constant(sort, Rational::zero());
         monomials.into_iter().for_each(|(atom, amount)| sum.add(atom, amount));
         sum
     }
@@ -139,7 +137,7 @@ impl Sum {
         self.coefficients.is_empty()
     }
 
-    pub fn scaled(&self, factor: &Number) -> Sum {
+    pub fn scaled(&self, factor: &Rational) -> Sum {
         Sum::collect(self.sort, self.monomials().map(|(atom, amount)| (atom, amount * factor)))
     }
 
@@ -153,7 +151,7 @@ impl Sum {
         difference
     }
 
-    pub fn shifted(&self, amount: Number) -> Sum {
+    pub fn shifted(&self, amount: Rational) -> Sum {
         let mut shifted = self.clone();
         shifted.add(None, amount);
         shifted
@@ -188,14 +186,14 @@ impl Sum {
     }
 
     /// `coefficient` and `rest` such that `self = coefficient · atom − rest`.
-    pub fn around(&self, atom: TermId) -> Option<(Number, Sum)> {
+    pub fn around(&self, atom: TermId) -> Option<(Rational, Sum)> {
         let mut rest = self.negated();
         rest.coefficients.remove(&atom);
         Some((self.coefficients.get(&atom)?.clone(), rest))
     }
 
     /// The one sum that gives `self` when it is multiplied by `divisor`, if there is exactly one.
-    pub fn divided(&self, divisor: &Number) -> Option<Sum> {
+    pub fn divided(&self, divisor: &Rational) -> Option<Sum> {
         match self.sort {
             Sort::BitVec(width) => Some(self.scaled(&number(divisor.to_integer().modinv(&(BigInt::one() << width))?))),
             Sort::Real => Some(self.scaled(&divisor.recip())),
@@ -204,13 +202,13 @@ impl Sum {
     }
 
     /// Divides each coefficient, if none leaves a remainder.
-    pub fn divided_evenly(&self, divisor: &Number) -> Option<Sum> {
+    pub fn divided_evenly(&self, divisor: &Rational) -> Option<Sum> {
         self.monomials().all(|(_, amount)| (amount / divisor).is_integer()).then(|| self.scaled(&divisor.recip()))
     }
 }
 
 /// Reads a product with a literal, a quotient by one, or a shift by one.
-fn as_multiple(terms: &Terms, term: TermId) -> Option<(Number, TermId)> {
+fn as_multiple(terms: &Terms, term: TermId) -> Option<(Rational, TermId)> {
     let factor = |term| literal_value(terms, term).as_ref().and_then(number_of);
     match terms.view(term) {
         (Op::Mul | Op::BvMul, &[left, right]) => {

@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use crate::support::{files, run, scratch};
+use crate::support::{CYANEA, files, run, scratch};
 
 const HEADER: &str = include_str!("../../include/cyanea.h");
 
 /// `cargo test` builds the shared library, but only `cargo build` puts it in a documented place, beside the command.
 static LIBRARIES: LazyLock<&Path> = LazyLock::new(|| {
     let mut cargo = Command::new(env!("CARGO"));
-    let folder = Path::new(env!("CARGO_BIN_EXE_cyanea")).parent().unwrap();
+    let folder = Path::new(CYANEA).parent().unwrap();
     cargo.args(["build", "--lib", "--offline", "--target-dir"]).arg(folder.parent().unwrap());
     cargo.args(folder.ends_with("release").then_some("--release"));
     cargo.args(cfg!(not(feature = "http")).then_some("--no-default-features"));
@@ -22,8 +22,7 @@ static LIBRARIES: LazyLock<&Path> = LazyLock::new(|| {
             cargo.env_remove(name);
         }
     }
-    let built = cargo.output().unwrap();
-    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
+    run(&mut cargo, "").output();
     folder
 });
 

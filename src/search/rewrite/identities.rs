@@ -3,8 +3,8 @@
 use num_traits::One;
 
 use super::places::Place;
-use crate::search::sum::{Number, Order, Ring, Sum, literal, number, number_of};
-use crate::term::{Op, Sort, TermId, Terms, Value};
+use crate::search::sum::{Order, Ring, Sum, literal, number, number_of};
+use crate::term::{Op, Rational, Sort, TermId, Terms, Value};
 
 /// A term to build, so that identities read as formulas.
 enum Form {
@@ -115,7 +115,7 @@ pub fn spellings(terms: &mut Terms, formula: TermId) -> Vec<TermId> {
 fn arrangements(sum: &Sum) -> Vec<(Sum, Sum)> {
     let (added, _) = sum.sides();
     let alone = added.coefficients.iter().take(2).map(|(&atom, by)| Sum::collect(sum.sort, [(Some(atom), by.clone())]));
-    let lefts = [added.clone(), sum.shifted(-&sum.constant), sum.clone(), sum.shifted(Number::one())];
+    let lefts = [added.clone(), sum.shifted(-&sum.constant), sum.clone(), sum.shifted(Rational::one())];
     lefts.into_iter().chain(alone).map(|left| (left.clone(), left.minus(sum))).collect()
 }
 

@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 use num_traits::Signed;
 
 use crate::eval::fold;
-use crate::search::sum::{Number, number_of};
-use crate::term::{Grammar, Has, Op, Rule, TermId, TermMap, TermSet, Terms};
+use crate::search::sum::number_of;
+use crate::term::{Grammar, Has, Op, Rational, Rule, TermId, TermMap, TermSet, Terms};
 
 #[derive(Default)]
 pub struct Place {
@@ -38,7 +38,7 @@ pub struct Places {
     /// The grammar's nonterminals come first.
     pub all: Vec<Place>,
     /// The magnitudes of the numbers that the grammar lists, zero apart.
-    pub magnitudes: BTreeSet<Number>,
+    pub magnitudes: BTreeSet<Rational>,
     smallest: Vec<Option<TermId>>,
 }
 

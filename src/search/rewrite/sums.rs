@@ -4,8 +4,8 @@ use num_integer::Integer;
 use num_traits::{One, Signed, Zero};
 
 use super::places::{Place, Places};
-use crate::search::sum::{Number, Ring, Sum, literal, number};
-use crate::term::{Op, Sort, TermId, Terms};
+use crate::search::sum::{Ring, Sum, literal, number};
+use crate::term::{Op, Rational, Sort, TermId, Terms};
 
 /// A multiple up to this is also tried one summand at a time, for grammars that add only leaves.
 const LONGEST_CHAIN: i64 = 64;
@@ -51,7 +51,7 @@ impl Builder<'_> {
         }
     }
 
-    fn constant(&self, value: Number) -> Sum {
+    fn constant(&self, value: Rational) -> Sum {
         Sum::constant(self.sum.sort, value)
     }
 
@@ -77,8 +77,8 @@ impl Builder<'_> {
         }
     }
 
-    fn multiply(&mut self, atom: TermId, amount: &Number) {
-        let unit = Sum::collect(self.sum.sort, [(Some(atom), Number::one())]);
+    fn multiply(&mut self, atom: TermId, amount: &Rational) {
+        let unit = Sum::collect(self.sum.sort, [(Some(atom), Rational::one())]);
         if !amount.is_one() {
             self.offer(self.ring.mul, &[&self.constant(amount.clone()), &unit]);
         }
@@ -89,7 +89,7 @@ impl Builder<'_> {
     }
 
     /// For a sum of one summand, which is `count` times some unit.
-    fn double(&mut self, count: &Number) {
+    fn double(&mut self, count: &Rational) {
         if !count.is_integer() || count.abs().is_one() {
             return;
         }
@@ -106,9 +106,9 @@ impl Builder<'_> {
         }
     }
 
-    fn split_constant(&mut self, value: &Number) {
+    fn split_constant(&mut self, value: &Rational) {
         let (listed, size) = (&self.places.magnitudes, value.abs());
-        let is_usable = |unit: &&Number| unit.is_integer() || self.sum.sort == Sort::Real;
+        let is_usable = |unit: &&Rational| unit.is_integer() || self.sum.sort == Sort::Real;
         if !value.is_integer() {
             let parts = [value.numer(), value.denom()].map(|part| self.constant(number(part.clone())));
             self.offer(Op::RealDiv, &[&parts[0], &parts[1]]);
@@ -123,7 +123,7 @@ impl Builder<'_> {
                 self.offer_part(&self.constant(count * unit));
                 continue;
             }
-            if *unit > Number::one() {
+            if *unit > Rational::one() {
                 self.offer(self.ring.mul, &[&self.constant(count.clone()), &self.constant(unit.clone())]);
             }
             self.double(&count);
@@ -140,7 +140,7 @@ impl Builder<'_> {
 
     /// Zero from any operands at all.
     fn cancel(&mut self) {
-        let zero = literal(self.terms, self.sum.sort, &Number::zero());
+        let zero = literal(self.terms, self.sum.sort, &Rational::zero());
         for way in self.place.ways.iter().filter(|way| way.is_flat && way.holes.len() == 2) {
             let op = self.terms.op(way.pattern);
             let samples = way.holes.iter().filter_map(|&hole| self.places.all[hole].sample);
@@ -157,7 +157,7 @@ impl Builder<'_> {
         }
     }
 
-    fn part(&mut self, monomials: &[(Option<TermId>, Number)]) {
+    fn part(&mut self, monomials: &[(Option<TermId>, Rational)]) {
         let (sort, count) = (self.sum.sort, monomials.len());
         let adds = |op| op == self.ring.add || op == self.ring.sub;
         let ways = self.place.ways.iter().filter(|way| way.is_flat && adds(self.terms.op(way.pattern)));

@@ -9,8 +9,8 @@ use num_traits::Signed;
 use super::cases::shortest;
 use crate::eval::{Assignment, value_at};
 use crate::limits::{Limits, Stop};
-use crate::search::sum::{Number, Order, Ring, Sum, holders, isolate, literal, number, number_of, occurs};
-use crate::term::{Op, Sort, TermId, TermMap, TermSet, Terms, Value};
+use crate::search::sum::{Order, Ring, Sum, holders, isolate, literal, number, number_of, occurs};
+use crate::term::{Op, Rational, Sort, TermId, TermMap, TermSet, Terms, Value};
 
 /// The bounds nearest to an unknown's value that are tried.
 const MOST_BOUNDS: usize = 6;
@@ -31,7 +31,7 @@ pub fn root(terms: &mut Terms, comparison: TermId, unknown: TermId) -> Option<Te
 }
 
 /// A positive `coefficient` and a `rest`, where `comparison` compares `coefficient · unknown` with `rest`.
-fn linear_in(terms: &Terms, comparison: TermId, unknown: TermId) -> Option<(Number, Sum)> {
+fn linear_in(terms: &Terms, comparison: TermId, unknown: TermId) -> Option<(Rational, Sum)> {
     let &[left, right] = terms.arguments(comparison) else { return None };
     let (coefficient, rest) =
         Ring::exists(terms.sort(left)).then(|| Sum::difference(terms, left, right))?.around(unknown)?;
@@ -132,7 +132,7 @@ fn candidates(terms: &mut Terms, atoms: &[(TermId, bool)], unknown: TermId, poin
             let bound = root(terms, atom, unknown).or_else(|| floored_root(terms, atom, unknown))?;
             Some((number_of(&value_at(terms, bound, point)?)? - &own, Sum::of(terms, bound)))
         };
-        let mut bounds: Vec<(Number, Sum)> = atoms.iter().filter_map(valued).collect();
+        let mut bounds: Vec<(Rational, Sum)> = atoms.iter().filter_map(valued).collect();
         bounds.sort_by_key(|(gap, _)| gap.abs());
         let side = |sign| bounds.iter().find(|(gap, _)| gap.signum() == number(sign)).map(|(_, bound)| bound);
         let between = side(-1).zip(side(1)).filter(|_| sort == Sort::Real);
@@ -140,7 +140,7 @@ fn candidates(terms: &mut Terms, atoms: &[(TermId, bool)], unknown: TermId, poin
         bounds.truncate(MOST_BOUNDS);
         bounds.push((own, Sum::constant(sort, number(0))));
         for distance in 0..=period(terms, atoms) {
-            let around = |(_, bound): &(Number, Sum)| [distance, -distance].map(|by| bound.shifted(number(by)));
+            let around = |(_, bound): &(Rational, Sum)| [distance, -distance].map(|by| bound.shifted(number(by)));
             found.extend(bounds.iter().flat_map(around).chain(middle.clone()).map(|sum| sum.to_term(terms)));
         }
         found.dedup();
